@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.22)
+project(cuzk VERSION 0.1.0 DESCRIPTION "A Groth16 proving daemon for Filecoin" LANGUAGES C CXX ASM)
+
+include(cmake/options.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/blst.cmake)
+
+# Everything but the command line. Each folder adds its own sources.
+add_library(cuzk_core STATIC)
+target_include_directories(cuzk_core PUBLIC src include)
+target_compile_definitions(cuzk_core PUBLIC _GNU_SOURCE CUZK_VERSION="${PROJECT_VERSION}")
+target_link_libraries(cuzk_core PUBLIC blst cuzk_dependencies cuzk_warnings)
+foreach(folder base crypto r1cs device groth16 filecoin engine server cli)
+  add_subdirectory(src/${folder})
+endforeach()
+
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()
