@@ -1,0 +1,50 @@
+/* How an engine is set up. */
+#ifndef CUZK_ENGINE_SETTINGS_H
+#define CUZK_ENGINE_SETTINGS_H
+
+#include "filecoin/circuit_id.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct cuzk_workload cuzk_workload;
+
+typedef struct {
+    /* Keys. */
+    const char *params_dir; /* copied by the engine; unused with dev_keys */
+    bool allow_dev_params;  /* prove with key files that are not the published ones */
+    bool dev_keys;          /* make development keys in memory from dev_seed, each when it is first needed */
+    uint64_t dev_seed;
+    bool preload[CUZK_CIRCUITS]; /* by cuzk_circuit_index: loaded before the engine is ready */
+    bool preload_winning;        /* so is each WinningPoSt key in params_dir; on by default */
+
+    /* Memory. */
+    uint64_t budget_bytes;        /* 0 is auto: the host's limit less the margin. Never more than the host's limit */
+    uint64_t safety_margin_bytes; /* at most half of the host's limit is taken */
+    double eviction_min_idle_seconds; /* a key used more recently is dropped only if a job could not run otherwise */
+
+    /* The queue. A quarter of each bound is kept for PoSt. */
+    unsigned max_queued_jobs;
+    uint64_t max_queued_bytes; /* requests and their decoded forms; 0 is a quarter of the budget, up to 4 GiB */
+    double result_ttl_seconds; /* how long a finished job can be awaited */
+
+    /* Scheduling. */
+    unsigned threads;                /* 0 follows affinity and the cgroup quota */
+    unsigned max_parallel_decodes;   /* sealing requests being decoded at once (pipeline.synthesis_concurrency) */
+    bool pipeline;                   /* build the next job's witnesses while the device proves (pipeline.enabled) */
+    unsigned max_parallel_synthesis; /* partitions whose witnesses are being built at once; 0 is the default, 18 */
+    unsigned max_gpu_queue_depth;    /* the pacer's target, in partitions for each device; 0 is off */
+    unsigned max_batch_size;         /* PoRep or Snap jobs that share a pass over the key */
+    double max_batch_wait_seconds;
+
+    /* Faults. */
+    unsigned max_device_failures; /* in a row, before a device is set aside */
+    double set_aside_seconds;     /* until it gets another chance */
+    double watchdog_seconds;      /* a running job that makes no progress for this long is reported */
+
+    const cuzk_workload *workload; /* null for Filecoin's circuits */
+} cuzk_engine_settings;
+
+cuzk_engine_settings cuzk_engine_defaults(void);
+
+#endif
