@@ -1,0 +1,55 @@
+# The front door: each target installs what it lacks, then drives CMake. docs/development.md describes the variables.
+CUDA ?= auto
+CUDA_ARCHITECTURES ?= auto
+CMAKE_FLAGS ?=
+JOBS ?= $(shell nproc)
+export CUDA CUDA_ARCHITECTURES
+
+ifneq ($(wildcard ../shared/data),)
+export CUZK_TEST_DATA ?= $(abspath ../shared)
+endif
+
+CTEST = ctest --test-dir build --output-on-failure --no-tests=error --parallel $(JOBS)
+
+.PHONY: all configure test-tools demo test test-reference test-full lint format release clean
+.NOTPARALLEL:
+
+all: configure
+	cmake --build build --parallel $(JOBS)
+
+configure:
+	@scripts/setup.sh build
+	@scripts/configure.sh build $(CMAKE_FLAGS)
+
+test-tools:
+	@scripts/setup.sh build test
+
+demo: configure
+	cmake --build build --parallel $(JOBS) --target cuzk
+	@scripts/demo.sh build/cuzk
+
+test: test-tools all
+	$(CTEST) --label-exclude 'slow|reference'
+
+test-reference: test-tools all
+	reference=$$(scripts/reference.sh) && CUZK_REFERENCE=$$reference $(CTEST) --label-regex reference --label-exclude slow
+
+test-full: test-tools all
+	reference=$$(scripts/reference.sh) && CUZK_REFERENCE=$$reference $(CTEST) --timeout 7200
+
+lint: test-tools all
+	scripts/lint.sh build
+
+format:
+	@scripts/setup.sh lint
+	git ls-files -z '*.c' '*.h' '*.cpp' '*.cu' '*.cuh' | xargs -0 clang-format-19 -i
+
+release:
+	@scripts/setup.sh build
+	CUDA=$(subst auto,on,$(CUDA)) CUDA_ARCHITECTURES=$(subst auto,release,'$(CUDA_ARCHITECTURES)') \
+		scripts/configure.sh build-release -DCUZK_STATIC=ON -DBUILD_TESTING=OFF $(CMAKE_FLAGS)
+	cmake --build build-release --parallel $(JOBS)
+	scripts/check-portable.sh build-release/cuzk
+
+clean:
+	rm -rf build build-release build-asan build-tsan
