@@ -88,7 +88,7 @@ static bool moves_the_cursor(uint32_t code) {
 }
 
 /* The escapes are JSON's in both formats. */
-static void write_escaped(FILE *line, const char *text, bool quoted) {
+void cuzk_write_escaped(FILE *line, const char *text, bool quoted) {
     for (const unsigned char *at = (const unsigned char *)text; *at;) {
         uint32_t code;
         const unsigned length = read_character(at, &code);
@@ -118,11 +118,11 @@ static void write_line(FILE *line, cuzk_log_level level, const char *job, const 
         fprintf(line, "%s.%03ldZ %-5s ", date, milliseconds, level_names[level]);
     if (job) {
         fputs(json ? "\"job\":\"" : "job \"", line);
-        write_escaped(line, job, true);
+        cuzk_write_escaped(line, job, true);
         fputs(json ? "\"," : "\": ", line);
     }
     if (json) fputs("\"message\":\"", line);
-    write_escaped(line, message, json);
+    cuzk_write_escaped(line, message, json);
     fputs(json ? "\"}\n" : "\n", line);
 }
 

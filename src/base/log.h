@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 
 typedef enum { CUZK_LOG_OFF, CUZK_LOG_ERROR, CUZK_LOG_WARN, CUZK_LOG_INFO, CUZK_LOG_DEBUG } cuzk_log_level;
@@ -22,5 +23,8 @@ cuzk_status cuzk_log_format_parse(cuzk_log_format *format, const char *text);
 /* `job` may be null. Control characters and bytes that are not UTF-8 are escaped, in the job's name and in the message,
  * so a client's string can neither forge a line nor drive a terminal. The thread's error message is left alone. */
 void cuzk_log(cuzk_log_level level, const char *job, const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+/* Writes text with those escapes, which are JSON's. `quoted` escapes quotes and backslashes too. */
+void cuzk_write_escaped(FILE *line, const char *text, bool quoted);
 
 #endif
