@@ -1,0 +1,292 @@
+#include "groth16/qap.h"
+
+#include "base/pages.h"
+#include "groth16/columns.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_BLOCK_ROWS = 1 << 13, BLOCKS_IN_A_GROUP = 16, ROWS_PER_INVERSION = 1 << 10 };
+
+/* A task's rows, within one placement. */
+typedef struct {
+    const cuzk_placement *placement;
+    uint32_t first, count;
+} block;
+
+struct cuzk_qap {
+    const cuzk_circuit *circuit;
+    cuzk_fr tau, root_inverse;
+    cuzk_fr numerator; /* (tau^n - 1) / n */
+    uint32_t group_rows, block_rows;
+    cuzk_columns *columns; /* CUZK_MATRICES for each template */
+
+    /* The group: placements from `first` up to `end`, and the Lagrange values of their rows. */
+    uint32_t first, end;
+    bool inputs_done;
+    block *blocks;
+    cuzk_fr *lagrange;
+
+    /* The inputs and the variables read from outside, as sorted slot refs, with what such rows have added so far. */
+    cuzk_ref *shared;
+    cuzk_qap_values *shared_values;
+    size_t shared_count;
+    pthread_mutex_t lock;
+};
+
+static cuzk_ref slot_ref(cuzk_slot_kind kind, uint32_t slot) {
+    return (cuzk_ref)(kind == CUZK_SLOTS_BIT ? CUZK_REF_BIT : CUZK_REF_WIDE) << CUZK_REF_SHIFT | slot;
+}
+
+static const cuzk_template *template_of(const cuzk_qap *qap, const cuzk_placement *placement) {
+    return &qap->circuit->templates[placement->template_index];
+}
+
+/* The first shared variable that is not below `ref`. */
+static size_t find_shared(const cuzk_qap *qap, cuzk_ref ref) {
+    size_t low = 0;
+    for (size_t high = qap->shared_count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (qap->shared[middle] < ref)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static inline void add_term(cuzk_fr *sum, const cuzk_fr *coefficients, uint32_t coefficient, const cuzk_fr *value) {
+    if (coefficient == CUZK_COEFFICIENT_ONE) {
+        blst_fr_add(sum, sum, value);
+    } else if (coefficient == CUZK_COEFFICIENT_MINUS_ONE) {
+        blst_fr_sub(sum, sum, value);
+    } else {
+        cuzk_fr product;
+        blst_fr_mul(&product, &coefficients[coefficient], value);
+        blst_fr_add(sum, sum, &product);
+    }
+}
+
+static void add_values(cuzk_qap_values *sum, const cuzk_qap_values *more) {
+    for (int matrix = 0; matrix < CUZK_MATRICES; matrix++)
+        blst_fr_add(&sum->of[matrix], &sum->of[matrix], &more->of[matrix]);
+}
+
+/* Row j's value is (tau^n - 1) / n / (tau w^-j - 1). A run of rows shares one inversion, so each costs four products.
+ */
+static void lagrange_values(const cuzk_qap *qap, cuzk_fr *values, uint32_t row, uint32_t count) {
+    const cuzk_fr one = CUZK_FR_ONE;
+    cuzk_fr turned = cuzk_fr_mul(qap->tau, cuzk_fr_pow(qap->root_inverse, row));
+    cuzk_fr denominators[ROWS_PER_INVERSION];
+    for (uint32_t done = 0; done < count; done += ROWS_PER_INVERSION) {
+        const size_t run = cuzk_min(ROWS_PER_INVERSION, count - done);
+        cuzk_fr product = one;
+        for (size_t i = 0; i < run; i++) {
+            blst_fr_sub(&denominators[i], &turned, &one);
+            blst_fr_mul(&turned, &turned, &qap->root_inverse);
+            values[done + i] = product;
+            blst_fr_mul(&product, &product, &denominators[i]);
+        }
+        cuzk_fr quotient = cuzk_fr_mul(qap->numerator, cuzk_fr_inverse(product));
+        for (size_t i = run; i-- > 0;) {
+            blst_fr_mul(&values[done + i], &values[done + i], &quotient);
+            blst_fr_mul(&quotient, &quotient, &denominators[i]);
+        }
+    }
+}
+
+static cuzk_fr *lagrange_of(const cuzk_qap *qap, const cuzk_placement *placement) {
+    return qap->lagrange + (placement->row - qap->circuit->placements[qap->first].row);
+}
+
+/* A block sums its terms of shared variables apart: the constant, then the template's inputs, then its outside. */
+static size_t local_index(const cuzk_template *shape, cuzk_term term) {
+    if (cuzk_term_kind(term) == CUZK_REF_ONE) return 0;
+    return 1 + (term.variable & CUZK_REF_INDEX_MASK) + (cuzk_term_kind(term) == CUZK_REF_OUTSIDE ? shape->inputs : 0);
+}
+
+static cuzk_ref local_ref(const cuzk_qap *qap, const cuzk_placement *placement, uint32_t index) {
+    const uint32_t inputs = template_of(qap, placement)->inputs;
+    if (index > inputs) return qap->circuit->outside[placement->outside + index - 1 - inputs];
+    return slot_ref(CUZK_SLOTS_WIDE, index ? placement->input + index - 1 : 0);
+}
+
+static cuzk_status evaluate_block(void *context, size_t index) {
+    cuzk_qap *qap = context;
+    const block own = qap->blocks[index];
+    const cuzk_template *shape = template_of(qap, own.placement);
+    const uint32_t locals = 1 + shape->inputs + shape->outside;
+    cuzk_qap_values *sums = calloc(locals, sizeof *sums);
+    if (!sums) return CUZK_OUT_OF_MEMORY();
+    cuzk_fr *lagrange = lagrange_of(qap, own.placement);
+    lagrange_values(qap, lagrange + own.first, own.placement->row + own.first, own.count);
+    for (int matrix = 0; matrix < CUZK_MATRICES; matrix++) {
+        const cuzk_matrix rows = shape->matrices[matrix];
+        uint32_t row = own.first;
+        for (uint32_t i = rows.row_start[row], end = rows.row_start[row + own.count]; i < end; i++) {
+            const cuzk_term term = rows.terms[i];
+            if (cuzk_term_is_own(term)) continue;
+            while (rows.row_start[row + 1] <= i)
+                row++;
+            add_term(&sums[local_index(shape, term)].of[matrix], qap->circuit->coefficients, term.coefficient,
+                     &lagrange[row]);
+        }
+    }
+    static const cuzk_qap_values nothing;
+    for (uint32_t i = 0; i < locals; i++) {
+        if (memcmp(&sums[i], &nothing, sizeof nothing) == 0) continue;
+        cuzk_qap_values *total = &qap->shared_values[find_shared(qap, local_ref(qap, own.placement, i))];
+        pthread_mutex_lock(&qap->lock);
+        add_values(total, &sums[i]);
+        pthread_mutex_unlock(&qap->lock);
+    }
+    free(sums);
+    return CUZK_OK;
+}
+
+static cuzk_status take_group(const cuzk_workers *workers, cuzk_qap *qap) {
+    qap->end = qap->first;
+    size_t blocks = 0;
+    for (uint64_t rows = 0; qap->first > 0; qap->first--) {
+        const cuzk_placement *placement = &qap->circuit->placements[qap->first - 1];
+        const uint32_t count = template_of(qap, placement)->rows;
+        rows += count;
+        if (rows > qap->group_rows && qap->first < qap->end) break;
+        for (uint32_t row = 0; row < count; row += qap->block_rows)
+            qap->blocks[blocks++] = (block){placement, row, (uint32_t)cuzk_min(qap->block_rows, count - row)};
+    }
+    return cuzk_parallel(workers, blocks, evaluate_block, qap);
+}
+
+/* The last rows give each input a term in A. */
+static void add_input_rows(cuzk_qap *qap) {
+    const cuzk_circuit *circuit = qap->circuit;
+    lagrange_values(qap, qap->lagrange, circuit->rows - circuit->inputs, circuit->inputs);
+    cuzk_qap_values *values = &qap->shared_values[find_shared(qap, slot_ref(CUZK_SLOTS_WIDE, 0))];
+    for (uint32_t i = 0; i < circuit->inputs; i++)
+        values[i].of[CUZK_MATRIX_A] = cuzk_fr_add(values[i].of[CUZK_MATRIX_A], qap->lagrange[i]);
+    qap->end = 0;
+    qap->inputs_done = true;
+}
+
+bool cuzk_qap_holds(const cuzk_qap *qap, const cuzk_placement *placement) {
+    if (!placement) return qap->inputs_done;
+    const size_t index = (size_t)(placement - qap->circuit->placements);
+    return qap->first <= index && index < qap->end;
+}
+
+cuzk_status cuzk_qap_advance(const cuzk_workers *workers, cuzk_qap *qap, const cuzk_placement *placement) {
+    while (qap->first > 0 && !cuzk_qap_holds(qap, placement))
+        CUZK_TRY(take_group(workers, qap));
+    if (!placement && !qap->inputs_done) add_input_rows(qap);
+    return CUZK_OK;
+}
+
+static void sum_columns(const cuzk_qap *qap, cuzk_qap_values *values, const cuzk_placement *placement, uint32_t first,
+                        uint32_t count) {
+    const cuzk_fr *lagrange = lagrange_of(qap, placement), *coefficients = qap->circuit->coefficients;
+    for (int matrix = 0; matrix < CUZK_MATRICES; matrix++) {
+        const cuzk_columns columns = qap->columns[(size_t)placement->template_index * CUZK_MATRICES + matrix];
+        for (uint32_t i = 0; i < count; i++) {
+            const cuzk_entry *end = columns.entries + columns.start[first + i + 1];
+            for (const cuzk_entry *entry = columns.entries + columns.start[first + i]; entry < end; entry++)
+                add_term(&values[i].of[matrix], coefficients, entry->coefficient, &lagrange[entry->row]);
+        }
+    }
+}
+
+void cuzk_qap_evaluate(const cuzk_qap *qap, cuzk_qap_values *values, const cuzk_placement *placement,
+                       cuzk_slot_kind kind, uint32_t slot, uint32_t count) {
+    memset(values, 0, count * sizeof *values);
+    const cuzk_ref first = slot_ref(kind, slot);
+    for (size_t i = find_shared(qap, first); i < qap->shared_count && qap->shared[i] < first + count; i++)
+        values[qap->shared[i] - first] = qap->shared_values[i];
+    if (!placement) return;
+    const uint32_t column =
+        kind == CUZK_SLOTS_BIT ? slot - placement->bit : template_of(qap, placement)->bits + slot - placement->wide;
+    sum_columns(qap, values, placement, column, count);
+}
+
+static int compare_refs(const void *left, const void *right) {
+    const cuzk_ref a = *(const cuzk_ref *)left, b = *(const cuzk_ref *)right;
+    return (a > b) - (a < b);
+}
+
+static cuzk_status list_shared(cuzk_qap *qap) {
+    const cuzk_circuit *circuit = qap->circuit;
+    const size_t count = (size_t)circuit->inputs + circuit->outside_count;
+    qap->shared = malloc(count * sizeof *qap->shared);
+    qap->shared_values = calloc(count, sizeof *qap->shared_values);
+    if (!qap->shared || !qap->shared_values) return CUZK_OUT_OF_MEMORY();
+    for (uint32_t i = 0; i < count; i++)
+        qap->shared[i] = i < circuit->inputs ? slot_ref(CUZK_SLOTS_WIDE, i) : circuit->outside[i - circuit->inputs];
+    qsort(qap->shared, count, sizeof *qap->shared, compare_refs);
+    for (size_t i = 0; i < count; i++)
+        if (i == 0 || qap->shared[i] != qap->shared[i - 1]) qap->shared[qap->shared_count++] = qap->shared[i];
+    return CUZK_OK;
+}
+
+static cuzk_status transpose(void *context, size_t index) {
+    cuzk_qap *qap = context;
+    return cuzk_columns_new(&qap->columns[index], &qap->circuit->templates[index / CUZK_MATRICES],
+                            (int)(index % CUZK_MATRICES));
+}
+
+static size_t lagrange_bytes(const cuzk_circuit *circuit, uint32_t group_rows) {
+    uint64_t rows = cuzk_max(group_rows, circuit->inputs);
+    for (uint32_t i = 0; i < circuit->template_count; i++)
+        rows = cuzk_max(rows, circuit->templates[i].rows);
+    return rows * sizeof(cuzk_fr);
+}
+
+uint64_t cuzk_qap_bytes(const cuzk_circuit *circuit, uint32_t group_rows) {
+    uint64_t bytes = lagrange_bytes(circuit, group_rows);
+    for (uint32_t i = 0; i < circuit->template_count; i++)
+        for (int matrix = 0; matrix < CUZK_MATRICES; matrix++)
+            bytes += cuzk_columns_bytes(&circuit->templates[i], matrix);
+    return bytes + ((uint64_t)circuit->inputs + circuit->outside_count) * (sizeof(cuzk_ref) + sizeof(cuzk_qap_values));
+}
+
+cuzk_status cuzk_qap_new(const cuzk_workers *workers, cuzk_qap **out, const cuzk_circuit *circuit, cuzk_fr tau,
+                         uint32_t group_rows, bool inputs_only) {
+    cuzk_qap *qap = malloc(sizeof *qap);
+    if (!qap) return CUZK_OUT_OF_MEMORY();
+    const uint64_t domain = (uint64_t)1 << circuit->log_domain;
+    const size_t matrices = (size_t)circuit->template_count * CUZK_MATRICES;
+    const uint32_t block_rows = (uint32_t)cuzk_min(cuzk_div_up(group_rows, BLOCKS_IN_A_GROUP), MOST_BLOCK_ROWS);
+    *qap = (cuzk_qap){
+        .circuit = circuit,
+        .tau = tau,
+        .root_inverse = cuzk_fr_inverse(cuzk_fr_root_of_unity(circuit->log_domain)),
+        .numerator =
+            cuzk_fr_mul(cuzk_fr_sub(cuzk_fr_pow(tau, domain), CUZK_FR_ONE), cuzk_fr_inverse(cuzk_fr_from_u64(domain))),
+        .group_rows = group_rows,
+        .block_rows = block_rows,
+        .columns = calloc(matrices + 1, sizeof *qap->columns),
+        .first = circuit->placement_count,
+        .blocks = calloc(circuit->rows / block_rows + circuit->placement_count + 1, sizeof *qap->blocks),
+        .lagrange = cuzk_pages_alloc(lagrange_bytes(circuit, group_rows)),
+    };
+    pthread_mutex_init(&qap->lock, NULL);
+    cuzk_status status = qap->columns && qap->blocks && qap->lagrange ? list_shared(qap) : CUZK_OUT_OF_MEMORY();
+    if (status == CUZK_OK && !inputs_only) status = cuzk_parallel(workers, matrices, transpose, qap);
+    if (status == CUZK_OK)
+        *out = qap;
+    else
+        cuzk_qap_free(qap);
+    return status;
+}
+
+void cuzk_qap_free(cuzk_qap *qap) {
+    if (!qap) return;
+    for (size_t i = 0; qap->columns && i < (size_t)qap->circuit->template_count * CUZK_MATRICES; i++)
+        cuzk_columns_free(&qap->columns[i]);
+    cuzk_pages_free(qap->lagrange, lagrange_bytes(qap->circuit, qap->group_rows));
+    pthread_mutex_destroy(&qap->lock);
+    free(qap->columns);
+    free(qap->blocks);
+    free(qap->shared);
+    free(qap->shared_values);
+    free(qap);
+}
