@@ -1,5 +1,7 @@
 #include "base/log.h"
 
+#include "base/utf8.h"
+
 #include "base/numbers.h"
 
 #include <pthread.h>
@@ -65,22 +67,6 @@ cuzk_status cuzk_log_format_parse(cuzk_log_format *format, const char *text) {
     return CUZK_OK;
 }
 
-/* The length of the well-formed UTF-8 character that starts `text`, or 0. */
-static unsigned read_character(const unsigned char *text, uint32_t *code) {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    *code = text[0];
-    if (*code < 0x80) return 1;
-    const unsigned length = (unsigned)__builtin_clz(~(*code << 24));
-    if (length < 2 || length > 4) return 0;
-    *code &= 0x7fu >> length;
-    for (unsigned i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80) return 0;
-        *code = *code << 6 | (text[i] & 0x3f);
-    }
-    const bool surrogate = *code >= 0xd800 && *code < 0xe000;
-    return *code < least[length] || *code > 0x10ffff || surrogate ? 0 : length;
-}
-
 /* Controls, line and paragraph separators, and the marks that reorder text. */
 static bool moves_the_cursor(uint32_t code) {
     return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
@@ -91,7 +77,7 @@ static bool moves_the_cursor(uint32_t code) {
 void cuzk_write_escaped(FILE *line, const char *text, bool quoted) {
     for (const unsigned char *at = (const unsigned char *)text; *at;) {
         uint32_t code;
-        const unsigned length = read_character(at, &code);
+        const unsigned length = cuzk_utf8_read(at, &code);
         if (length == 0)
             fputs("\\ufffd", line);
         else if (moves_the_cursor(code))
