@@ -1,1 +1,2 @@
 cuzk_test(poseidon)
+cuzk_test(builder LABELS threads)
