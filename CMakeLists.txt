@@ -4,6 +4,7 @@ project(cuzk VERSION 0.1.0 DESCRIPTION "A Groth16 proving daemon for Filecoin" L
 include(cmake/options.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/blst.cmake)
+include(cmake/cuda.cmake)
 
 # Everything but the command line. Each folder adds its own sources.
 add_library(cuzk_core STATIC)

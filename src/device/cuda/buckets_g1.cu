@@ -1,0 +1,8 @@
+#include "device/cuda/buckets_impl.cuh"
+
+namespace cuzk {
+
+template class BucketFiller<Fp>;
+template void sum_by_bits(cudaStream_t, Jacobian<Fp> *, Xyzz<Fp> *, u32, u32);
+
+} // namespace cuzk

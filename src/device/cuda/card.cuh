@@ -1,0 +1,79 @@
+// One GPU, and a key on it.
+#pragma once
+
+#include "device/cuda/generator.cuh"
+#include "device/cuda/ntt.cuh"
+#include "device/cuda/rows.cuh"
+
+#include <array>
+
+namespace cuzk {
+
+struct Lane {
+    explicit Lane(bool urgent) : stream(urgent), copies(urgent) {}
+
+    std::mutex busy;
+    Stream stream, copies;
+    Buffer workspace;
+    std::atomic<size_t> workspace_bytes{0}; // readable while the lane is busy
+};
+
+struct Card : cuzk_device {
+    Card(const cuzk_device &description, const cuzk_device_options &options, uint64_t context_bytes)
+        : cuzk_device(description), account{vram_bytes, {context_bytes}},
+          max_chunk(options.max_chunk ? options.max_chunk : size_t{1} << max_log_domain) {}
+
+    VramAccount account;
+    const size_t max_chunk;
+    Lane lanes[CUZK_LANES] = {Lane(false), Lane(true)};
+    Transforms transforms{account, lanes[CUZK_LANE_MAIN].stream};
+    Generator generator{account};
+};
+
+// Holds a lane for one operation. However that ends, the lane has stopped reading the caller's memory.
+class Operation {
+  public:
+    Operation(Card &card, cuzk_lane lane, const cuzk_run &run)
+        : lane_(card.lanes[lane]), guard_(lane_.busy), context{lane_.stream, lane_.copies, run, card.max_chunk} {}
+    ~Operation() {
+        cudaStreamSynchronize(lane_.stream);
+        cudaStreamSynchronize(lane_.copies);
+    }
+    Arena workspace() const {
+        return Arena(lane_.workspace);
+    }
+
+  private:
+    Lane &lane_;
+    std::lock_guard<std::mutex> guard_;
+
+  public:
+    const Context context;
+};
+
+class Key : public cuzk_device_key {
+  public:
+    static cuzk_footprint plan(Card &card, const cuzk_circuit &circuit, cuzk_lane lane, uint64_t vram_room);
+    Key(Card &card, const cuzk_workers &workers, const cuzk_circuit &circuit, cuzk_lane lane, uint64_t vram_room);
+
+    void write(cuzk_list list, size_t first, const void *points, size_t count);
+    void move(const cuzk_workers &workers, uint64_t vram_bytes);
+
+    template <class F> PointList<F> list(cuzk_list which) const {
+        const Buffer &buffer = lists_[which];
+        return {reinterpret_cast<const Affine<F> *>(buffer.data()), buffer.bytes() / sizeof(Affine<F>),
+                buffer.in_vram()};
+    }
+
+    Card &card;
+    const cuzk_lane lane;
+    const DeviceCircuit rows;
+
+  private:
+    void count_bytes();
+
+    const size_t rows_bytes_;
+    std::array<Buffer, CUZK_LISTS> lists_;
+};
+
+} // namespace cuzk

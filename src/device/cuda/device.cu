@@ -1,0 +1,147 @@
+// The C face of the CUDA back end. No exception crosses it.
+#include "device/cuda/kernels_alone.cuh"
+#include "device/cuda/prove.cuh"
+
+#include <cstdio>
+#include <new>
+
+namespace cuzk {
+namespace {
+
+// What the driver itself takes: the context, the kernels' code and every thread's stack. It counts against the limit.
+constexpr uint64_t context_bytes = 896 * CUZK_MIB;
+
+// Left free on the card for the part of that which the driver takes only when a kernel first runs.
+constexpr uint64_t late_context_bytes = 384 * CUZK_MIB;
+
+template <class Body> cuzk_status on_card(int ordinal, Body body) {
+    try {
+        check(cudaSetDevice(ordinal), "selecting the GPU");
+        body();
+        return CUZK_OK;
+    } catch (const Failure &failure) {
+        return failure.status;
+    } catch (const std::bad_alloc &) {
+        return CUZK_OUT_OF_MEMORY();
+    }
+}
+
+template <class Body> cuzk_status with(cuzk_device *device, Body body) {
+    return on_card(device->ordinal, [&] { body(*static_cast<Card *>(device)); });
+}
+
+template <class Body> cuzk_status with(cuzk_device_key *key, Body body) {
+    return on_card(key->device->ordinal, [&] { body(*static_cast<Key *>(key)); });
+}
+
+// Host memory is freed even if the card is lost.
+template <class T> void destroy(T *object, int ordinal) {
+    cudaSetDevice(ordinal);
+    delete object;
+}
+
+cuzk_status memory(cuzk_device *device, uint64_t *used_bytes, uint64_t *free_bytes) {
+    return with(device, [&](Card &card) {
+        size_t on_card, total;
+        check(cudaMemGetInfo(&on_card, &total), "asking for free VRAM");
+        *used_bytes = card.account.used;
+        *free_bytes = cuzk_min(on_card - cuzk_min(on_card, late_context_bytes),
+                               card.account.limit - cuzk_min(card.account.limit, *used_bytes));
+    });
+}
+
+cuzk_device_ops make_ops() {
+    cuzk_device_ops ops = {};
+    ops.close = [](cuzk_device *device) { destroy(static_cast<Card *>(device), device->ordinal); };
+    ops.memory = memory;
+    ops.host_alloc = [](cuzk_device *device, const cuzk_workers *workers, void **out, size_t bytes) {
+        return with(device, [&](Card &) { *out = pinned_alloc(*workers, bytes); });
+    };
+    ops.host_free = [](cuzk_device *device, void *pinned, size_t bytes) {
+        cudaSetDevice(device->ordinal);
+        pinned_free(pinned, bytes);
+    };
+    ops.key_plan = [](cuzk_device *device, cuzk_footprint *footprint, const cuzk_circuit *circuit, cuzk_lane lane,
+                      uint64_t room) {
+        return with(device, [&](Card &card) { *footprint = Key::plan(card, *circuit, lane, room); });
+    };
+    ops.key_new = [](cuzk_device *device, const cuzk_workers *workers, cuzk_device_key **key,
+                     const cuzk_circuit *circuit, cuzk_lane lane, uint64_t room) {
+        return with(device, [&](Card &card) { *key = new Key(card, *workers, *circuit, lane, room); });
+    };
+    ops.key_write = [](cuzk_device_key *key, cuzk_list list, size_t first, const void *points, size_t count) {
+        return with(key, [&](Key &own) { own.write(list, first, points, count); });
+    };
+    ops.key_move = [](cuzk_device_key *key, const cuzk_workers *workers, uint64_t vram_bytes) {
+        return with(key, [&](Key &own) { own.move(*workers, vram_bytes); });
+    };
+    ops.key_free = [](cuzk_device_key *key) {
+        if (key) destroy(static_cast<Key *>(key), key->device->ordinal);
+    };
+    ops.quotient_sum = [](cuzk_device_key *key, const cuzk_run *run, blst_p1 *sum, const cuzk_witness *witness) {
+        return with(key, [&](Key &own) { *sum = quotient_sum(own, *run, *witness); });
+    };
+    ops.witness_sums = [](cuzk_device_key *key, const cuzk_run *run, cuzk_witness_sums *sums,
+                          const cuzk_witness *witnesses, size_t count) {
+        return with(key, [&](Key &own) { witness_sums(own, *run, sums, witnesses, count); });
+    };
+    ops.multiply_generator = [](cuzk_device *device, const cuzk_run *run, cuzk_group group, void *points,
+                                const cuzk_fr *scalars, size_t count) {
+        return with(device, [&](Card &card) {
+            if (group == CUZK_G1)
+                card.generator.multiply(*run, static_cast<Affine<Fp> *>(points), scalars, count);
+            else
+                card.generator.multiply(*run, static_cast<Affine<Fp2> *>(points), scalars, count);
+        });
+    };
+    ops.msm = [](cuzk_device *device, const cuzk_run *run, cuzk_group group, void *sum, double *seconds,
+                 const void *points, const cuzk_fr *scalars, size_t count) {
+        const auto in_group = group == CUZK_G1 ? msm_alone<Fp> : msm_alone<Fp2>;
+        return with(device, [&](Card &card) { *seconds = in_group(card, *run, sum, points, scalars, count); });
+    };
+    ops.ntt = [](cuzk_device *device, const cuzk_run *run, cuzk_fr *values, double *seconds, unsigned log_size) {
+        return with(device, [&](Card &card) { *seconds = ntt_alone(card, *run, values, log_size); });
+    };
+    return ops;
+}
+
+cuzk_device describe(const cuzk_device_options &options, const cudaDeviceProp &properties) {
+    static const cuzk_device_ops ops = make_ops();
+    cuzk_device device = {&ops, CUZK_BACKEND_CUDA, options.ordinal, "", "GPU", properties.totalGlobalMem};
+    if (options.vram_limit) device.vram_bytes = cuzk_min(device.vram_bytes, options.vram_limit);
+    std::snprintf(device.name, sizeof device.name, "%.95s", properties.name);
+    for (size_t i = 0, at = std::strlen(device.uuid); i < sizeof properties.uuid.bytes; i++) {
+        const bool dash = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
+        at += std::snprintf(device.uuid + at, sizeof device.uuid - at, "%s%02x", dash ? "-" : "",
+                            static_cast<unsigned char>(properties.uuid.bytes[i]));
+    }
+    return device;
+}
+
+} // namespace
+} // namespace cuzk
+
+cuzk_status cuzk_cuda_count(int *count) {
+    *count = 0;
+    const cudaError_t error = cudaGetDeviceCount(count);
+    if (error == cudaSuccess && *count > 0) return CUZK_OK;
+    *count = 0;
+    int driver = 0;
+    cudaDriverGetVersion(&driver);
+    if (driver == 0) return CUZK_FAIL(CUZK_ERR_DEVICE, "no NVIDIA driver is installed");
+    return CUZK_FAIL(CUZK_ERR_DEVICE, "no GPU can be used: %s", cudaGetErrorString(error));
+}
+
+cuzk_status cuzk_cuda_open(cuzk_device **device, const cuzk_device_options *options) {
+    int count;
+    CUZK_TRY(cuzk_cuda_count(&count));
+    if (options->ordinal < 0 || options->ordinal >= count)
+        return CUZK_FAIL(CUZK_ERR_INPUT, "there is no GPU %d: the visible ones are 0 to %d", options->ordinal,
+                         count - 1);
+    const cuzk_status status = cuzk::on_card(options->ordinal, [&] {
+        cudaDeviceProp properties;
+        cuzk::check(cudaGetDeviceProperties(&properties, options->ordinal), "asking for the GPU's properties");
+        *device = new cuzk::Card(cuzk::describe(*options, properties), *options, cuzk::context_bytes);
+    });
+    return status == CUZK_OK ? status : CUZK_FAIL_WITHIN(status, "GPU %d", options->ordinal);
+}

@@ -1,0 +1,118 @@
+// Where a key's lists live, and how much of a card goes to the workspace.
+#include "device/cuda/card.cuh"
+#include "device/cuda/prove.cuh"
+
+#include <bitset>
+#include <cstring>
+
+namespace cuzk {
+namespace {
+
+using ListSet = std::bitset<CUZK_LISTS>;
+
+size_t list_bytes(const cuzk_circuit &circuit, int list) {
+    return cuzk_list_length(&circuit, cuzk_list(list)) * cuzk_point_bytes(cuzk_list_group(cuzk_list(list)));
+}
+
+// Lists that are read for every partition come before those that a batch reads once.
+ListSet lists_that_fit(const cuzk_circuit &circuit, uint64_t room) {
+    ListSet chosen;
+    for (const int list : {CUZK_LIST_L_WIDES, CUZK_LIST_A_WIDES, CUZK_LIST_B_WIDES, CUZK_LIST_H, CUZK_LIST_L_BITS,
+                           CUZK_LIST_A_BITS, CUZK_LIST_B_BITS}) {
+        chosen[list] = list_bytes(circuit, list) <= room;
+        if (chosen[list]) room -= list_bytes(circuit, list);
+    }
+    return chosen;
+}
+
+struct Layout {
+    size_t workspace_bytes;
+    ListSet in_vram;
+    cuzk_footprint footprint;
+};
+
+// The workspace comes first: streaming hides under the kernels only if chunks are long.
+Layout lay_out(const Lane &lane, const cuzk_circuit &circuit, uint64_t room) {
+    if (circuit.log_domain > max_log_domain)
+        throw Failure{CUZK_FAIL(CUZK_ERR_INPUT, "a GPU proves at most 2^%u rows", max_log_domain)};
+    const size_t rows = DeviceCircuit::vram_bytes(circuit), present = lane.workspace_bytes;
+    const size_t least = rows + cuzk_max(least_workspace(circuit), present) - present;
+    if (room < least)
+        throw Failure{CUZK_FAIL(CUZK_ERR_MEMORY, "the circuit needs at least %zu MiB of VRAM, but %zu MiB are free",
+                                cuzk_div_up(least, CUZK_MIB), room / CUZK_MIB)};
+    const size_t growth = cuzk_min(cuzk_max(ample_workspace(circuit), present) - present, room - rows);
+    Layout layout = {present + growth, lists_that_fit(circuit, room - rows - growth), {rows, 0, growth, 0}};
+    for (int list = 0; list < CUZK_LISTS; list++)
+        (layout.in_vram[list] ? layout.footprint.key_vram_bytes : layout.footprint.key_host_bytes) +=
+            list_bytes(circuit, list);
+    return layout;
+}
+
+// The old workspace goes first, since a small card cannot hold both. Other keys need it back if the new one fails.
+void grow_workspace(Card &card, Lane &lane, size_t bytes) {
+    if (bytes <= lane.workspace_bytes) return;
+    const std::lock_guard<std::mutex> guard(lane.busy);
+    if (bytes <= lane.workspace_bytes) return;
+    lane.workspace = Buffer();
+    try {
+        lane.workspace = Buffer(card.account, bytes);
+    } catch (const Failure &) {
+        const size_t before = lane.workspace_bytes.exchange(0);
+        lane.workspace = Buffer(card.account, before);
+        lane.workspace_bytes = before;
+        throw;
+    }
+    lane.workspace_bytes = bytes;
+}
+
+} // namespace
+
+cuzk_footprint Key::plan(Card &card, const cuzk_circuit &circuit, cuzk_lane lane, uint64_t vram_room) {
+    return lay_out(card.lanes[lane], circuit, vram_room).footprint;
+}
+
+Key::Key(Card &owner, const cuzk_workers &workers, const cuzk_circuit &proved, cuzk_lane own_lane, uint64_t vram_room)
+    : cuzk_device_key{&owner, &proved, 0, 0}, card(owner), lane(own_lane), rows(card.account, proved),
+      rows_bytes_(DeviceCircuit::vram_bytes(proved)) {
+    const Layout layout = lay_out(card.lanes[lane], proved, vram_room);
+    grow_workspace(card, card.lanes[lane], layout.workspace_bytes);
+    for (int list = 0; list < CUZK_LISTS; list++) {
+        const size_t bytes = list_bytes(proved, list);
+        lists_[list] = layout.in_vram[list] ? Buffer(card.account, bytes) : Buffer(workers, bytes);
+    }
+    count_bytes();
+}
+
+void Key::count_bytes() {
+    vram_bytes = rows_bytes_;
+    host_bytes = 0;
+    for (const Buffer &buffer : lists_)
+        (buffer.in_vram() ? vram_bytes : host_bytes) += buffer.bytes();
+}
+
+void Key::write(cuzk_list list, size_t first, const void *points, size_t count) {
+    const size_t point_bytes = cuzk_point_bytes(cuzk_list_group(list));
+    const Buffer &buffer = lists_[list];
+    if ((first + count) * point_bytes > buffer.bytes())
+        throw Failure{CUZK_FAIL(CUZK_ERR_INTERNAL, "points were written past the end of a key's list")};
+    if (buffer.in_vram())
+        copy_now(buffer.data() + first * point_bytes, points, count * point_bytes);
+    else if (count)
+        std::memcpy(buffer.data() + first * point_bytes, points, count * point_bytes);
+}
+
+void Key::move(const cuzk_workers &workers, uint64_t allowed) {
+    const ListSet wanted = lists_that_fit(*circuit, allowed - cuzk_min(allowed, rows_bytes_));
+    for (const bool to_vram : {false, true}) {
+        for (int list = 0; list < CUZK_LISTS; list++) {
+            if (wanted[list] != to_vram || lists_[list].in_vram() == to_vram) continue;
+            const size_t bytes = lists_[list].bytes();
+            Buffer moved = to_vram ? Buffer(card.account, bytes) : Buffer(workers, bytes);
+            copy_now(moved.data(), lists_[list].data(), bytes);
+            lists_[list] = std::move(moved);
+            count_bytes();
+        }
+    }
+}
+
+} // namespace cuzk

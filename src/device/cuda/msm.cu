@@ -1,0 +1,197 @@
+#include "device/cuda/msm.cuh"
+
+#include "device/cuda/buckets.cuh"
+
+#include <limits>
+#include <vector>
+
+namespace cuzk {
+namespace {
+
+// A scalar above r / 2 counts as negative, which leaves 254 bits and a sign. Window widths differ by at most one and
+// sum to exactly that, so there is no thin top window with overloaded buckets.
+constexpr u32 scalar_bits = 255, fewest_windows = 11, most_windows = 64;
+
+// Short lists have several windows sorted and filled together, to fill the card.
+constexpr size_t entries_to_fill_card = size_t{1} << 25;
+
+// Adjacent windows of one width, each with 2^(width - 1) buckets.
+struct WindowGroup {
+    u32 first_bit, width, windows;
+
+    __host__ __device__ u32 buckets() const {
+        return windows << (width - 1);
+    }
+};
+
+struct Plan {
+    std::vector<WindowGroup> groups;
+    size_t chunk_points = 0;
+    bool all_live = false; // every window keeps its buckets, so that streamed points cross the bus once
+
+    size_t max_entries() const {
+        size_t most = 0;
+        for (const WindowGroup &group : groups)
+            most = cuzk_max(most, group.windows * chunk_points);
+        return most;
+    }
+    size_t buckets(bool all) const {
+        size_t count = 0;
+        for (const WindowGroup &group : groups)
+            count = all ? count + group.buckets() : cuzk_max(count, group.buckets());
+        return count;
+    }
+};
+
+Plan lay_out(u32 windows, size_t chunk_points, bool all_live) {
+    Plan plan = {{}, chunk_points, all_live};
+    const u32 group_limit = cuzk_max(1, entries_to_fill_card / chunk_points);
+    for (u32 window = 0, bit = 0; window < windows; window++) {
+        const u32 width = scalar_bits / windows + (window < scalar_bits % windows);
+        if (plan.groups.empty() || plan.groups.back().width != width || plan.groups.back().windows == group_limit)
+            plan.groups.push_back({bit, width, 0});
+        plan.groups.back().windows++;
+        bit += width;
+    }
+    return plan;
+}
+
+template <class F> struct Memory {
+    Memory(Arena &arena, const Plan &plan, const PointList<F> &list)
+        : chunks(arena, list, plan.chunk_points), filler(arena, plan.max_entries(), plan.buckets(false)),
+          buckets(arena.take<Xyzz<F>>(plan.buckets(plan.all_live))), sums(arena.take<Jacobian<F>>(scalar_bits)) {}
+
+    Chunks<F> chunks;
+    BucketFiller<F> filler;
+    Xyzz<F> *buckets;
+    Jacobian<F> *sums; // one for each bit: see combine()
+};
+
+// The cheapest plan that fits. In mixed additions: an entry costs 1; a bucket costs two full additions of 1.45 and
+// saves its first; each further chunk reloads it; and each round of kernels has a fixed latency.
+template <class F> Plan choose_plan(const PointList<F> &list, size_t room, size_t max_chunk) {
+    constexpr double bucket_cost = 2.1, reload_cost = 0.3, round_cost = 1e6;
+    Plan best;
+    double best_cost = std::numeric_limits<double>::infinity();
+    for (u32 windows = fewest_windows; windows <= most_windows && double(windows) * list.count < best_cost; windows++) {
+        const auto plan_for = [&](size_t points) {
+            return lay_out(windows, points, !list.in_vram && points < list.count);
+        };
+        const size_t points = longest_chunk(list.count, max_chunk, [&](size_t candidate) {
+            Arena counter;
+            const Memory<F> counted(counter, plan_for(candidate), list);
+            return counter.counted() <= room;
+        });
+        if (points == 0) continue;
+        const Plan plan = plan_for(points);
+        const double chunks = cuzk_div_up(list.count, points);
+        const double cost = double(windows) * list.count +
+                            plan.buckets(true) * (bucket_cost + (chunks - 1) * reload_cost) +
+                            chunks * plan.groups.size() * round_cost;
+        if (cost < best_cost) {
+            best = plan;
+            best_cost = cost;
+        }
+    }
+    if (best.groups.empty()) throw Failure{CUZK_FAIL(CUZK_ERR_INTERNAL, "no plan for a sum fits the GPU workspace")};
+    return best;
+}
+
+// Half of each window's range. With it added, a window's bits less that half are its signed digit, with no carries.
+Fr digit_bias(const Plan &plan) {
+    Fr bias = {};
+    for (const WindowGroup &group : plan.groups) {
+        for (u32 window = 1; window <= group.windows; window++) {
+            const u32 bit = group.first_bit + window * group.width - 1;
+            bias[bit / 32] |= 1u << bit % 32;
+        }
+    }
+    return bias;
+}
+
+// Word w of biased scalar i goes to words[w * count + i], so that a window reads only the words that it needs.
+__global__ void bias_scalars(u32 *words, u32 count, const Scalars scalars, Fr bias) {
+    u32 point = thread_index(), source = point;
+    if (const u32 bits = scalars.reversed_bits) {
+        if (point >> bits) return;
+        // Four neighbouring threads differ in the top bits, and so read neighbouring scalars.
+        if (bits > 2) point = point >> 2 | (point & 3) << (bits - 2);
+        source = __brev(point) >> (32 - bits);
+    }
+    if (point >= count) return;
+    if (scalars.density.bitmap) source = scalars.density.slot_of(point);
+    const Fr scalar = mul(scalars.values[source], scalars.factor);
+    (void)(scalar + scalar - fr_modulus());
+    const bool small = borrowed();
+    const Fr biased = scalar + bias - pick(small, Fr{}, fr_modulus());
+    UNROLL
+    for (u32 w = 0; w < 8; w++)
+        words[size_t{w} * count + point] = biased[w];
+}
+
+__global__ void list_digits(u32 *keys, u32 *values, const u32 *words, u32 stride, u32 length, const WindowGroup group) {
+    const u32 entry = thread_index(), window = entry / length, point = entry % length;
+    if (window >= group.windows) return;
+    const u32 half = 1u << (group.width - 1);
+    const auto word = [&](u32 w) { return words[size_t{w} * stride + point]; };
+    const int digit = static_cast<int>(bit_field(word, group.first_bit + window * group.width, group.width) - half);
+    keys[entry] = digit ? window * half + abs(digit) - 1 : group.buckets();
+    values[entry] = point | (digit < 0 ? entry_negative : 0);
+}
+
+// Bucket i has the weight i + 1. So a window that starts at bit s gives each of its sums by bit j the weight 2^(s + j),
+// and its last sum, the total, the weight 2^s.
+template <class F> HostPoint<F> combine(const Plan &plan, const std::vector<HostPoint<F>> &sums) {
+    HostPoint<F> result = {};
+    for (auto group = plan.groups.rbegin(); group != plan.groups.rend(); ++group) {
+        for (u32 window = group->windows; window-- > 0;) {
+            const HostPoint<F> *own = &sums[group->first_bit + window * group->width];
+            for (u32 bit = group->width; bit-- > 0;) {
+                Host<F>::add(result, result);
+                if (bit < group->width - 1) Host<F>::add(result, own[bit]);
+            }
+            Host<F>::add(result, own[group->width - 1]);
+        }
+    }
+    return result;
+}
+
+} // namespace
+
+template <class F>
+HostPoint<F> msm(const Context &context, Arena arena, Fr *digits, const PointList<F> &list, const Scalars &scalars) {
+    if (list.count == 0) return {};
+    const cudaStream_t stream = context.stream;
+    const Plan plan = choose_plan(list, arena.left(), context.max_chunk);
+    Memory<F> memory(arena, plan, list);
+    u32 *words = reinterpret_cast<u32 *>(digits);
+    launch(bias_scalars, scalars.reversed_bits ? size_t{1} << scalars.reversed_bits : list.count, stream, words,
+           list.count, scalars, digit_bias(plan));
+
+    const size_t live = plan.all_live ? plan.groups.size() : 1, chunks = memory.chunks.count();
+    const Affine<F> *points = nullptr;
+    for (size_t first = 0; first < plan.groups.size(); first += live) {
+        for (size_t chunk = 0; chunk < chunks; chunk++) {
+            if (first == 0 || chunks > 1) points = memory.chunks.fetch(context, chunk);
+            const u32 length = memory.chunks.length(chunk);
+            Xyzz<F> *buckets = memory.buckets;
+            for (size_t i = first; i < first + live; buckets += plan.groups[i++].buckets()) {
+                const WindowGroup &group = plan.groups[i];
+                launch(list_digits, group.windows * length, stream, memory.filler.entries.keys,
+                       memory.filler.entries.values, words + memory.chunks.first(chunk), list.count, length, group);
+                memory.filler.fill(context, buckets, group.buckets(), points, group.windows * length, chunk > 0);
+                if (chunk + 1 == chunks)
+                    sum_by_bits(stream, memory.sums + group.first_bit, buckets, group.windows, group.width - 1);
+                context.checkpoint();
+            }
+        }
+    }
+    std::vector<HostPoint<F>> sums(scalar_bits);
+    copy_now(sums.data(), memory.sums, scalar_bits * sizeof(HostPoint<F>));
+    return combine<F>(plan, sums);
+}
+
+template blst_p1 msm(const Context &, Arena, Fr *, const PointList<Fp> &, const Scalars &);
+template blst_p2 msm(const Context &, Arena, Fr *, const PointList<Fp2> &, const Scalars &);
+
+} // namespace cuzk

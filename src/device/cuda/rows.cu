@@ -1,0 +1,159 @@
+#include "device/cuda/rows.cuh"
+
+#include <algorithm>
+
+namespace cuzk {
+namespace {
+
+// Most rows have a few terms and take one thread. The others have up to a thousand, and take a team.
+constexpr u32 most_short_terms = 8, long_row_team = 8;
+
+__host__ __device__ u32 term_count(const u32 *a_start, const u32 *b_start, u32 row) {
+    return a_start[row + 1] - a_start[row] + b_start[row + 1] - b_start[row];
+}
+
+std::vector<u32> find_long_rows(const cuzk_template &source, bool sorted) {
+    const auto terms = [&](u32 row) {
+        return term_count(source.matrices[CUZK_MATRIX_A].row_start, source.matrices[CUZK_MATRIX_B].row_start, row);
+    };
+    std::vector<u32> rows;
+    for (u32 row = 0; row < source.rows; row++)
+        if (terms(row) > most_short_terms) rows.push_back(row);
+    if (sorted) std::stable_sort(rows.begin(), rows.end(), [&](u32 a, u32 b) { return terms(a) > terms(b); });
+    return rows;
+}
+
+template <class T> const T *put(Arena &arena, const T *values, size_t count) {
+    T *copy = arena.take<T>(count);
+    if (!arena.counting()) copy_now(copy, values, count * sizeof(T));
+    return copy;
+}
+
+Density put_density(Arena &arena, const uint64_t *bitmap, u32 slots) {
+    std::vector<u32> ranks(cuzk_bitmap_words(slots));
+    for (size_t word = 1; word < ranks.size() && !arena.counting(); word++)
+        ranks[word] = ranks[word - 1] + __builtin_popcountll(bitmap[word - 1]);
+    return {put(arena, bitmap, ranks.size()), put(arena, ranks.data(), ranks.size()), static_cast<u32>(ranks.size())};
+}
+
+// Adjacent placements of one template.
+struct Evaluation {
+    DeviceTemplate rows;
+    const cuzk_placement *placements;
+    u32 placement_count;
+    const cuzk_ref *outside;
+    const Fr *coefficients, *wides;
+    const u64 *bits;
+    Fr *a, *b;
+};
+
+__device__ __forceinline__ void add_term(Fr &sum, const Evaluation &job, const cuzk_placement &placement,
+                                         cuzk_term term) {
+    u32 kind = term.variable >> CUZK_REF_SHIFT, slot = term.variable & CUZK_REF_INDEX_MASK;
+    if (kind == CUZK_REF_OUTSIDE) {
+        const cuzk_ref variable = job.outside[placement.outside + slot];
+        kind = variable >> CUZK_REF_SHIFT;
+        slot = variable & CUZK_REF_INDEX_MASK;
+    } else {
+        slot += kind == CUZK_REF_BIT ? placement.bit : kind == CUZK_REF_WIDE ? placement.wide : placement.input;
+    }
+    if (kind == CUZK_REF_BIT && !(job.bits[slot / 64] >> slot % 64 & 1)) return;
+    Fr value = job.coefficients[term.coefficient];
+    if (kind == CUZK_REF_WIDE || kind == CUZK_REF_INPUT) {
+        const Fr wide = job.wides[slot];
+        value = term.coefficient == CUZK_COEFFICIENT_ONE ? wide : mul(value, wide);
+    }
+    sum = add(sum, value);
+}
+
+// Neighbouring blocks take the same rows of different placements, so a large template is read from memory once.
+template <u32 Team> __global__ void __launch_bounds__(default_block) evaluate_rows(const Evaluation job) {
+    const cuzk_placement placement = job.placements[blockIdx.x % job.placement_count];
+    const u32 index = (blockIdx.x / job.placement_count * default_block + threadIdx.x) / Team,
+              member = threadIdx.x % Team;
+    const bool active = Team > 1 ? index < job.rows.long_row_count
+                                 : index < job.rows.rows && term_count(job.rows.row_start[0], job.rows.row_start[1],
+                                                                       index) <= most_short_terms;
+    const u32 row = Team > 1 && active ? job.rows.long_rows[index] : index;
+    Fr sums[2] = {};
+    UNROLL
+    for (u32 matrix = 0; matrix < 2; matrix++) {
+        if (active) {
+            const u32 *start = job.rows.row_start[matrix] + row;
+            for (u32 i = start[0] + member, end = start[1]; i < end; i += Team)
+                add_term(sums[matrix], job, placement, job.rows.terms[matrix][i]);
+        }
+        UNROLL
+        for (u32 distance = 1; distance < Team; distance *= 2) {
+            Fr other;
+            UNROLL
+            for (u32 w = 0; w < 8; w++)
+                other[w] = __shfl_xor_sync(~0u, sums[matrix][w], distance);
+            sums[matrix] = add(sums[matrix], other);
+        }
+    }
+    if (!active || member) return;
+    if (job.b) job.b[placement.row + row] = sums[1];
+    job.a[placement.row + row] = job.b ? sums[0] : mul(sums[0], sums[1]);
+}
+
+template <u32 Team> void launch_rows(cudaStream_t stream, const Evaluation &job, size_t rows) {
+    launch(evaluate_rows<Team>, cuzk_round_up(rows * Team, default_block) * job.placement_count, stream, job);
+}
+
+} // namespace
+
+void DeviceCircuit::upload(Arena &arena) {
+    placements_ = put(arena, circuit_.placements, circuit_.placement_count);
+    outside_ = put(arena, circuit_.outside, circuit_.outside_count);
+    coefficients_ = reinterpret_cast<const Fr *>(put(arena, circuit_.coefficients, circuit_.coefficient_count));
+    for (int query = 0; query < CUZK_QUERIES; query++)
+        for (int kind = 0; kind < CUZK_SLOT_KINDS; kind++)
+            densities_[query][kind] = put_density(arena, circuit_.density[query][kind].bitmap, circuit_.slots[kind]);
+    for (u32 i = 0; i < circuit_.template_count; i++) {
+        const cuzk_template &source = circuit_.templates[i];
+        DeviceTemplate &copy = templates_.emplace_back();
+        for (const int matrix : {CUZK_MATRIX_A, CUZK_MATRIX_B}) {
+            const cuzk_matrix &rows = source.matrices[matrix];
+            copy.row_start[matrix] = put(arena, rows.row_start, source.rows + 1);
+            copy.terms[matrix] = put(arena, rows.terms, rows.row_start[source.rows]);
+        }
+        const std::vector<u32> long_rows = find_long_rows(source, !arena.counting());
+        copy.long_rows = put(arena, long_rows.data(), long_rows.size());
+        copy.long_row_count = long_rows.size();
+        copy.rows = source.rows;
+    }
+}
+
+size_t DeviceCircuit::vram_bytes(const cuzk_circuit &circuit) {
+    Arena counter;
+    DeviceCircuit(circuit).upload(counter);
+    return counter.counted();
+}
+
+DeviceCircuit::DeviceCircuit(VramAccount &account, const cuzk_circuit &circuit)
+    : circuit_(circuit), memory_(account, vram_bytes(circuit)) {
+    Arena arena(memory_);
+    upload(arena);
+}
+
+void DeviceCircuit::evaluate(cudaStream_t stream, Fr *a, Fr *b, const cuzk_witness &witness) const {
+    const Fr *wides = reinterpret_cast<const Fr *>(witness.wides);
+    for (u32 first = 0, end = 0; first < circuit_.placement_count; first = end) {
+        const u32 index = circuit_.placements[first].template_index;
+        while (end < circuit_.placement_count && circuit_.placements[end].template_index == index)
+            end++;
+        const Evaluation job = {
+            templates_[index], placements_ + first, end - first, outside_, coefficients_, wides, witness.bits, a, b};
+        launch_rows<long_row_team>(stream, job, job.rows.long_row_count);
+        launch_rows<1>(stream, job, job.rows.rows);
+    }
+    const size_t placed = circuit_.rows - circuit_.inputs, rest = (size_t{1} << circuit_.log_domain) - placed;
+    for (Fr *values : {a, b})
+        if (values) check(cudaMemsetAsync(values + placed, 0, rest * sizeof(Fr), stream), "clearing rows");
+    if (b)
+        check(cudaMemcpyAsync(a + placed, wides, circuit_.inputs * sizeof(Fr), cudaMemcpyDeviceToDevice, stream),
+              "writing the input rows");
+}
+
+} // namespace cuzk
