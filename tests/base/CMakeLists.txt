@@ -1,1 +1,2 @@
 cuzk_test(pool LABELS threads)
+cuzk_test(file)

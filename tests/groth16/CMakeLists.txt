@@ -1,0 +1,2 @@
+cuzk_test(verify)
+cuzk_test(outside_keys)
