@@ -148,3 +148,8 @@ cuzk_status cuzk_circuit_parse(cuzk_circuit_id *id, const char *name) {
         "unknown circuit \"%.64s\": a circuit is porep, snap, wpost or winning, a hyphen, and 2k, 8m, 512m, 32g or 64g",
         name);
 }
+
+const char *cuzk_size_name(cuzk_size size) {
+    static const char *const names[CUZK_SIZES] = {"2KiB", "8MiB", "512MiB", "32GiB", "64GiB"};
+    return names[size];
+}

@@ -41,4 +41,7 @@ typedef struct {
 const cuzk_circuit_info *cuzk_circuit_describe(cuzk_circuit_id id);
 cuzk_status cuzk_circuit_parse(cuzk_circuit_id *id, const char *name);
 
+/* As in the names of proof types: "32GiB". */
+const char *cuzk_size_name(cuzk_size size);
+
 #endif

@@ -23,6 +23,9 @@ struct cuzk_claim {
 /* Gives a claim its circuit, its inputs and its storage. Both sizes follow from the circuit and checked counts. */
 cuzk_status cuzk_claim_allocate(cuzk_claim *claim, cuzk_circuit_id circuit, size_t input_count, size_t storage_bytes);
 
+/* Reads a request's commitment or randomness. */
+cuzk_status cuzk_claim_read_field(cuzk_fr *value, cuzk_bytes bytes, const char *name);
+
 /* Each fills a zeroed claim, which the caller frees whatever the outcome. */
 cuzk_status cuzk_porep_decode(const cuzk_workers *workers, cuzk_claim *claim, const cuzk_request *request);
 cuzk_status cuzk_post_decode(const cuzk_workers *workers, cuzk_claim *claim, const cuzk_request *request);

@@ -37,6 +37,12 @@ static inline unsigned cuzk_tree_arity(cuzk_tree_shape tree, unsigned level) {
     return level < tree.octal_levels ? 8 : 2;
 }
 
+/* The length of the encoded path that starts at `level`, or 0 if none does. */
+static inline unsigned cuzk_tree_path_from(cuzk_tree_shape tree, unsigned level) {
+    const unsigned base_levels = cuzk_tree_levels(tree) - tree.upper_levels;
+    return level == 0 ? base_levels : level >= base_levels;
+}
+
 /* The bits of a leaf's index that the levels below `level` use. */
 static inline unsigned cuzk_tree_bits_below(cuzk_tree_shape tree, unsigned level) {
     return level + 2 * (level < tree.octal_levels ? level : tree.octal_levels);
@@ -58,5 +64,8 @@ typedef struct {
     cuzk_fr siblings[CUZK_MAX_SIBLINGS]; /* leaf level first; each level's in order, without the path's own slot */
     uint32_t index;
 } cuzk_opening;
+
+/* Fails unless it opens `node` and states `root`. */
+cuzk_status cuzk_opening_check(const cuzk_opening *opening, uint32_t node, cuzk_fr root, const char *root_name);
 
 #endif

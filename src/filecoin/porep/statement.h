@@ -1,0 +1,52 @@
+/* What the chain knows of a sealed sector, and the public inputs that it derives from that. */
+#ifndef CUZK_FILECOIN_POREP_STATEMENT_H
+#define CUZK_FILECOIN_POREP_STATEMENT_H
+
+#include "filecoin/porep/vanilla.h"
+
+#include <stddef.h>
+
+/* A seal type's number is its variant * CUZK_SIZES + its size. */
+typedef enum {
+    CUZK_SEAL_V1,
+    CUZK_SEAL_V1_1,
+    CUZK_SEAL_SYNTHETIC,
+    CUZK_SEAL_NON_INTERACTIVE,
+    CUZK_SEAL_VARIANTS
+} cuzk_seal_variant;
+
+enum { CUZK_POREP_MAX_CHALLENGES = 180 };
+
+typedef struct {
+    cuzk_size size;
+    cuzk_seal_variant variant;
+    uint64_t porep_id; /* the seal type's number */
+    uint64_t miner_id, sector_number;
+    uint8_t ticket[32], seed[32];
+    cuzk_fr comm_d, comm_r;
+} cuzk_porep_statement;
+
+typedef struct {
+    uint32_t node;
+    uint32_t parents[CUZK_POREP_PARENTS];
+} cuzk_porep_nodes;
+
+typedef struct {
+    char text[64];
+} cuzk_seal_name;
+
+/* As Rust spells it: StackedDrg32GiBV1_1. */
+cuzk_seal_name cuzk_seal_type_name(cuzk_size size, cuzk_seal_variant variant);
+
+cuzk_fr cuzk_porep_replica_id(const cuzk_porep_statement *statement);
+
+/* The challenges of all partitions. Only the synthetic variant's depend on comm_r. */
+cuzk_status cuzk_porep_challenges(cuzk_porep_nodes *challenges, const cuzk_porep_statement *statement);
+
+/* In one partition. */
+size_t cuzk_porep_input_count(cuzk_size size);
+
+/* The inputs of all partitions. */
+void cuzk_porep_inputs(cuzk_fr *inputs, const cuzk_porep_statement *statement, const cuzk_porep_nodes *challenges);
+
+#endif
