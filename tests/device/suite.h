@@ -62,4 +62,13 @@ void msm_takes_special_points_and_scalars(void **state);
 void msm_takes_each_edge_scalar(void **state);
 void msm_takes_any_chunk_size(void **state);
 
+void key_sums_take_every_batch_size(void **state);
+void key_sums_take_every_domain_size(void **state);
+void key_sums_take_any_options(void **state);
+void keys_work_resident_and_streamed(void **state);
+void witnesses_may_lie_in_the_devices_host_memory(void **state);
+void a_checkpoint_cancels_and_the_device_goes_on(void **state);
+void the_urgent_lane_runs_inside_and_beside_the_main_lane(void **state);
+int free_shared_keys(void **state);
+
 #endif

@@ -1,6 +1,7 @@
-/* test_device BACKEND [--small] [PATTERN]
+/* test_device BACKEND [--small|--large] [PATTERN]
  *
- * --small takes sizes that suit compute-sanitizer. PATTERN picks tests by name, with * and ?. */
+ * --small takes sizes that suit compute-sanitizer, and --large those of a GPU. PATTERN picks tests by name, with * and
+ * ?. */
 #include "device/suite.h"
 
 #include <stdio.h>
@@ -19,16 +20,19 @@ static int choose_backend(const char *name) {
         printf("skipped, since there is no GPU: %s\n", cuzk_error_message());
         return TEST_SKIPPED;
     }
-    fprintf(stderr, "usage: test_device cpu|cuda [--small] [PATTERN]\n");
+    fprintf(stderr, "usage: test_device cpu|cuda [--small|--large] [PATTERN]\n");
     return 2;
 }
 
 int main(int argc, char **argv) {
+    setvbuf(stdout, NULL, _IOLBF, 0); /* a crash must not lose the name of its test */
     const int refusal = choose_backend(argc > 1 ? argv[1] : "");
     if (refusal) return refusal;
     for (int i = 2; i < argc; i++) {
         if (strcmp(argv[i], "--small") == 0)
             suite.scale = SCALE_SMALL;
+        else if (strcmp(argv[i], "--large") == 0)
+            suite.scale = SCALE_GPU;
         else
             cmocka_set_test_filter(argv[i]);
     }
@@ -42,8 +46,15 @@ int main(int argc, char **argv) {
         cmocka_unit_test(msm_takes_special_points_and_scalars),
         cmocka_unit_test(msm_takes_each_edge_scalar),
         cmocka_unit_test(msm_takes_any_chunk_size),
+        cmocka_unit_test(key_sums_take_every_batch_size),
+        cmocka_unit_test(key_sums_take_every_domain_size),
+        cmocka_unit_test(key_sums_take_any_options),
+        cmocka_unit_test(keys_work_resident_and_streamed),
+        cmocka_unit_test(witnesses_may_lie_in_the_devices_host_memory),
+        cmocka_unit_test(a_checkpoint_cancels_and_the_device_goes_on),
+        cmocka_unit_test(the_urgent_lane_runs_inside_and_beside_the_main_lane),
     };
-    const int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    const int failed = cmocka_run_group_tests(tests, NULL, free_shared_keys);
     cuzk_pool_free(suite.run.workers.pool);
     return failed != 0;
 }

@@ -1,0 +1,323 @@
+/* The sums over a key, wherever its lists lie and however the work is interrupted. */
+#include "device/known_key.h"
+#include "device/random_circuit.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const uint64_t ample_room = 8 * CUZK_GIB;
+
+/* Like a PoRep, like a PoSt, and one whose rows fill its domain. */
+enum { MOSTLY_BITS, ONLY_WIDES, FULL_DOMAIN, KEYS };
+static known_key *keys[KEYS];
+
+static known_key *new_random_key(const char *name, circuit_recipe recipe, size_t witness_count) {
+    known_key *known = known_key_new(name, random_circuit_new(recipe), witness_count);
+    known_key_invent_witnesses(known);
+    known_key_find_sums(known);
+    return known;
+}
+
+static void free_random_key(known_key *known) {
+    random_circuit_free((cuzk_circuit *)known->circuit);
+    known_key_free(known);
+}
+
+static const known_key *shared_key(size_t which) {
+    const char *const names[KEYS] = {"a circuit of bits", "a circuit of wides", "a circuit that fills its domain"};
+    const circuit_recipe recipes[KEYS] = {
+        {(uint32_t)by_scale(900, 5000, 40000), 5, 98}, {(uint32_t)by_scale(200, 600, 9000), 13, 0}, {256, 3, 60}};
+    if (!keys[which]) keys[which] = new_random_key(names[which], recipes[which], CUZK_MAX_BATCH);
+    return keys[which];
+}
+
+int free_shared_keys(void **state) {
+    (void)state;
+    for (size_t i = 0; i < KEYS; i++)
+        if (keys[i]) free_random_key(keys[i]);
+    return 0;
+}
+
+static void check_sums(const known_key *known, cuzk_device_key *key, size_t batch, const char *situation) {
+    check_quotient_sum(known, key, &suite.run, 0, situation);
+    check_witness_sums(known, key, &suite.run, 0, batch, situation);
+}
+
+static void check_on_new_device(const known_key *known, cuzk_device_options options, size_t batch) {
+    cuzk_device *device = open_device(options);
+    cuzk_device_key *key = known_key_load(known, device, CUZK_LANE_MAIN, ample_room);
+    if (key) {
+        check_sums(known, key, batch, "resident");
+        device->ops->key_free(key);
+    }
+    device->ops->close(device);
+}
+
+void key_sums_take_every_batch_size(void **state) {
+    (void)state;
+    const size_t batches[] = {1, 2, 17, 10, 16, 20};
+    cuzk_device *device = open_device((cuzk_device_options){0});
+    for (size_t which = 0; which < KEYS; which++) {
+        const known_key *known = shared_key(which);
+        cuzk_device_key *key = known_key_load(known, device, CUZK_LANE_MAIN, ample_room);
+        if (!key) continue;
+        for (size_t witness = 0; witness < by_scale(2, QUOTIENT_WITNESSES, QUOTIENT_WITNESSES); witness++)
+            check_quotient_sum(known, key, &suite.run, witness, "resident");
+        const size_t tried = which == MOSTLY_BITS ? by_scale(3, 6, 6) : by_scale(1, 2, 6);
+        for (size_t i = 0; i < tried; i++)
+            check_witness_sums(known, key, &suite.run, 0, batches[i], "resident");
+        check_witness_sums(known, key, &suite.run, 1, 1, "resident");
+        check_witness_sums(known, key, &suite.run, 3, 1, "resident");
+
+        cuzk_witness_sums sums[CUZK_MAX_BATCH];
+        begin_case("an empty batch");
+        expect(device->ops->witness_sums(key, &suite.run, sums, known->witnesses, 0) == CUZK_ERR_INPUT, "not refused");
+        device->ops->key_free(key);
+    }
+    device->ops->close(device);
+    end_test();
+}
+
+void key_sums_take_every_domain_size(void **state) {
+    (void)state;
+    cuzk_device *device = open_device((cuzk_device_options){0});
+    for (unsigned log_size = 4; log_size <= by_scale(5, 11, 20); log_size += log_size < 13 ? 1 : 7) {
+        char name[64];
+        const uint32_t rows = (1U << log_size) - (log_size % 2 ? (1U << (log_size - 1)) - 1 : 1);
+        snprintf(name, sizeof name, "a circuit of %u rows", rows);
+        const size_t batch = log_size < 20 ? 2 : 10;
+        known_key *known = new_random_key(name, (circuit_recipe){rows, log_size / 3, log_size < 20 ? 80 : 98}, batch);
+        cuzk_device_key *key = known_key_load(known, device, CUZK_LANE_MAIN, ample_room);
+        if (key) {
+            check_sums(known, key, batch, "resident");
+            if (log_size == 20 && expect_ok(device->ops->key_move(key, &suite.run.workers, 0)))
+                check_sums(known, key, batch, "streamed");
+            device->ops->key_free(key);
+        }
+        free_random_key(known);
+    }
+    device->ops->close(device);
+    end_test();
+}
+
+void key_sums_take_any_options(void **state) {
+    (void)state;
+    for (size_t which = 0; which < by_scale(1, KEYS, KEYS); which++)
+        check_on_new_device(shared_key(which), (cuzk_device_options){.portable = true}, by_scale(2, 3, 17));
+    const size_t chunks[] = {100, 13, 63, 64, 65, 255, 256};
+    for (size_t i = 0; i < by_scale(1, 4, CUZK_COUNT_OF(chunks)); i++)
+        check_on_new_device(shared_key(FULL_DOMAIN), (cuzk_device_options){.max_chunk = chunks[i]}, 2);
+    const size_t long_chunks[] = {1000, 2048, 4097, 30000};
+    for (size_t i = 0; i < by_scale(0, 1, CUZK_COUNT_OF(long_chunks)); i++) {
+        const cuzk_device_options options = {.max_chunk = long_chunks[i], .portable = i % 2};
+        check_on_new_device(shared_key(MOSTLY_BITS), options, 10);
+        check_on_new_device(shared_key(ONLY_WIDES), options, 2);
+    }
+    end_test();
+}
+
+static uint64_t least_room(cuzk_device *device, const cuzk_circuit *circuit) {
+    uint64_t low = 0, high = ample_room;
+    while (low < high) {
+        const uint64_t middle = (low + high) / 2;
+        cuzk_footprint plan;
+        const cuzk_status status = device->ops->key_plan(device, &plan, circuit, CUZK_LANE_MAIN, middle);
+        expect(status == CUZK_OK || status == CUZK_ERR_MEMORY, "status %d: %s", status, cuzk_error_message());
+        if (status == CUZK_OK)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+static uint64_t used_vram(cuzk_device *device) {
+    uint64_t used = 0, unused;
+    expect_ok(device->ops->memory(device, &used, &unused));
+    return used;
+}
+
+static void check_moves(const known_key *known, cuzk_device_key *key, size_t batch) {
+    cuzk_device *device = key->device;
+    const uint64_t total = key->vram_bytes + key->host_bytes;
+    const uint64_t allowances[] = {ample_room, 0, total / 2, ample_room};
+    const char *const situations[] = {"moved into VRAM", "moved out of VRAM", "half in VRAM", "moved back into VRAM"};
+    for (size_t i = 0; i < by_scale(2, CUZK_COUNT_OF(allowances), CUZK_COUNT_OF(allowances)); i++) {
+        begin_case("%s, %s", known->name, situations[i]);
+        if (!expect_ok(device->ops->key_move(key, &suite.run.workers, allowances[i]))) return;
+        expect(key->vram_bytes + key->host_bytes == total, "its size changed");
+        if (device->backend == CUZK_BACKEND_CPU)
+            expect(key->vram_bytes == 0, "it claims VRAM");
+        else
+            expect((key->host_bytes == 0) == (allowances[i] == ample_room), "the lists did not move");
+        if (device->backend != CUZK_BACKEND_CPU || i == 1) check_sums(known, key, batch, situations[i]);
+    }
+}
+
+void keys_work_resident_and_streamed(void **state) {
+    (void)state;
+    for (size_t variant = 0; variant < by_scale(2, 2, 4); variant++) {
+        const known_key *known = shared_key(variant % 2 ? ONLY_WIDES : MOSTLY_BITS);
+        const size_t batch = variant % 2 ? 2 : by_scale(2, 2, CUZK_MAX_BATCH);
+        cuzk_device *device = open_device((cuzk_device_options){.max_chunk = variant < 2 ? 0 : 3000});
+        begin_case("planning %s", known->name);
+        const uint64_t room = least_room(device, known->circuit);
+        cuzk_device_key *key = known_key_load(known, device, CUZK_LANE_MAIN, room);
+        if (key) {
+            expect(key->host_bytes > 0, "nothing is in host memory");
+            check_sums(known, key, batch, "in the least room");
+            check_moves(known, key, batch);
+            const uint64_t with_key = used_vram(device), held = key->vram_bytes;
+            device->ops->key_free(key);
+            begin_case("freeing %s", known->name);
+            expect(with_key - used_vram(device) == held, "it did not return the VRAM that it held");
+        }
+        device->ops->close(device);
+    }
+    end_test();
+}
+
+void witnesses_may_lie_in_the_devices_host_memory(void **state) {
+    (void)state;
+    known_key copy = *shared_key(FULL_DOMAIN);
+    const size_t bytes = cuzk_witness_bytes(copy.circuit);
+    cuzk_device *device = open_device((cuzk_device_options){0});
+    cuzk_device_key *key = known_key_load(&copy, device, CUZK_LANE_URGENT, ample_room);
+    void *memory = NULL;
+    if (key && expect_ok(device->ops->host_alloc(device, &suite.run.workers, &memory, bytes))) {
+        copy.witnesses[0] = cuzk_witness_at(copy.circuit, memcpy(memory, copy.witnesses[0].wides, bytes));
+        check_sums(&copy, key, 2, "in the device's host memory, on the urgent lane");
+        device->ops->host_free(device, memory, bytes);
+    }
+    if (key) device->ops->key_free(key);
+    device->ops->close(device);
+    end_test();
+}
+
+/* Acts at one call, counted from 1: it runs the urgent key if there is one, and else cancels. */
+typedef struct {
+    size_t calls, chosen_call;
+    pthread_t caller;
+    cuzk_device_key *urgent_key;
+} interruption;
+
+static cuzk_status interrupt(void *context) {
+    interruption *plan = context;
+    expect(pthread_equal(pthread_self(), plan->caller), "a checkpoint came on another thread");
+    if (++plan->calls != plan->chosen_call) return CUZK_OK;
+    if (!plan->urgent_key) return CUZK_FAIL(CUZK_ERR_CANCELLED, "stopped by the test");
+    check_sums(shared_key(FULL_DOMAIN), plan->urgent_key, 1, "inside a checkpoint");
+    return CUZK_OK;
+}
+
+typedef enum { QUOTIENT_SUM, WITNESS_SUMS, GENERATOR, OPERATIONS } operation;
+static const char *const operation_names[] = {"quotient_sum", "witness_sums", "multiply_generator"};
+
+static cuzk_status run_unchecked(operation which, const known_key *known, cuzk_device_key *key, interruption *plan) {
+    const cuzk_run run = {suite.run.workers, interrupt, plan};
+    const cuzk_device_ops *ops = key->device->ops;
+    cuzk_witness_sums sums[2];
+    blst_p1_affine points[8];
+    if (which == QUOTIENT_SUM) return ops->quotient_sum(key, &run, &sums[0].l, known->witnesses);
+    if (which == WITNESS_SUMS) return ops->witness_sums(key, &run, sums, known->witnesses, CUZK_COUNT_OF(sums));
+    return ops->multiply_generator(key->device, &run, CUZK_G1, points, known->logarithms[CUZK_LIST_H], 8);
+}
+
+static size_t count_checkpoints(operation which, const known_key *known, cuzk_device_key *key) {
+    interruption count = {.caller = pthread_self()};
+    begin_case("%s with idle checkpoints", operation_names[which]);
+    expect_ok(run_unchecked(which, known, key, &count));
+    expect(count.calls >= (which == GENERATOR ? 1 : 4), "it has only %zu checkpoints", count.calls);
+    return count.calls;
+}
+
+/* Threads may divide the work differently each time, so a late call need not come. */
+static void check_cancelling(operation which, const known_key *known, cuzk_device_key *key) {
+    const size_t calls = count_checkpoints(which, known, key), chosen[] = {calls / 2 + 1, 1, 3, calls};
+    for (size_t i = 0; i < by_scale(1, CUZK_COUNT_OF(chosen), CUZK_COUNT_OF(chosen)); i++) {
+        interruption plan = {.chosen_call = chosen[i], .caller = pthread_self()};
+        begin_case("%s cancelled at checkpoint %zu of %zu", operation_names[which], chosen[i], calls);
+        const cuzk_status status = run_unchecked(which, known, key, &plan);
+        if (plan.calls < chosen[i] && chosen[i] > 1) continue;
+        expect(status == CUZK_ERR_CANCELLED && strstr(cuzk_error_message(), "stopped by the test"), "status %d: %s",
+               status, cuzk_error_message());
+        expect(plan.calls == chosen[i], "it went on to checkpoint %zu", plan.calls);
+    }
+}
+
+static cuzk_device *open_with_short_steps(void) {
+    return open_device((cuzk_device_options){.max_chunk = by_scale(400, 2000, 9000)});
+}
+
+void a_checkpoint_cancels_and_the_device_goes_on(void **state) {
+    (void)state;
+    const known_key *known = shared_key(MOSTLY_BITS);
+    cuzk_device *device = open_with_short_steps();
+    cuzk_device_key *key = known_key_load(known, device, CUZK_LANE_MAIN, ample_room);
+    for (size_t streamed = 0; key && streamed < by_scale(1, 1, 2); streamed++) {
+        if (streamed) expect_ok(device->ops->key_move(key, &suite.run.workers, 0));
+        for (operation which = 0; which < OPERATIONS; which++)
+            check_cancelling(which, known, key);
+        check_sums(known, key, 2, streamed ? "streamed, after cancelling" : "after cancelling");
+    }
+    if (key) device->ops->key_free(key);
+    device->ops->close(device);
+    end_test();
+}
+
+static void check_preempting(const known_key *known, cuzk_device_key *key, cuzk_device_key *urgent_key) {
+    for (operation which = QUOTIENT_SUM; which <= WITNESS_SUMS; which++) {
+        const size_t chosen[] = {count_checkpoints(which, known, key) / 2, 2};
+        for (size_t i = 0; i < by_scale(1, 2, 2); i++) {
+            interruption plan = {.chosen_call = chosen[i], .caller = pthread_self(), .urgent_key = urgent_key};
+            const cuzk_run run = {suite.run.workers, interrupt, &plan};
+            if (which == QUOTIENT_SUM)
+                check_quotient_sum(known, key, &run, 0, "pre-empted");
+            else
+                check_witness_sums(known, key, &run, 0, 2, "pre-empted");
+            expect(plan.calls >= chosen[i], "checkpoint %zu never came", chosen[i]);
+        }
+    }
+}
+
+typedef struct {
+    const known_key *known;
+    cuzk_device_key *key;
+    cuzk_status status;
+    blst_p1 sum;
+} lane_job;
+
+static void *run_lane(void *context) {
+    lane_job *job = context;
+    job->status = job->key->device->ops->quotient_sum(job->key, &suite.run, &job->sum, job->known->witnesses);
+    return NULL;
+}
+
+static void check_lanes_at_once(const known_key *known, cuzk_device_key *key, cuzk_device_key *urgent_key) {
+    lane_job job = {.known = known, .key = key};
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, run_lane, &job), 0);
+    check_sums(shared_key(FULL_DOMAIN), urgent_key, 2, "beside the main lane");
+    pthread_join(thread, NULL);
+    begin_case("quotient_sum beside the urgent lane");
+    if (expect_ok(job.status)) expect_multiple("H", CUZK_G1, &job.sum, known->quotient_sums[0]);
+}
+
+void the_urgent_lane_runs_inside_and_beside_the_main_lane(void **state) {
+    (void)state;
+    const known_key *known = shared_key(MOSTLY_BITS), *urgent = shared_key(FULL_DOMAIN);
+    cuzk_device *device = open_with_short_steps();
+    cuzk_device_key *key = known_key_load(known, device, CUZK_LANE_MAIN, ample_room);
+    cuzk_device_key *urgent_key = known_key_load(urgent, device, CUZK_LANE_URGENT, ample_room);
+    for (size_t streamed = 0; key && urgent_key && streamed < by_scale(1, 1, 2); streamed++) {
+        if (streamed) expect_ok(device->ops->key_move(key, &suite.run.workers, 0));
+        check_preempting(known, key, urgent_key);
+        check_lanes_at_once(known, key, urgent_key);
+    }
+    if (key) device->ops->key_free(key);
+    if (urgent_key) device->ops->key_free(urgent_key);
+    device->ops->close(device);
+    end_test();
+}

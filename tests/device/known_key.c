@@ -1,0 +1,195 @@
+#include "device/known_key.h"
+
+#include "device/random_circuit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static cuzk_fr choose_logarithm(const known_key *known, cuzk_list list, size_t i) {
+    const cuzk_fr *earlier = known->logarithms[list];
+    if (list == CUZK_LIST_H) return i ? cuzk_fr_mul(earlier[i - 1], known->tau) : CUZK_FR_ONE;
+    if (i % 37 == 1) return earlier[i - 1];
+    if (i % 37 == 3) return cuzk_fr_neg(earlier[i - 1]);
+    return i % 101 == 5 ? CUZK_FR_ZERO : random_fr();
+}
+
+known_key *known_key_new(const char *name, const cuzk_circuit *circuit, size_t witness_count) {
+    known_key *known = allocate(1, sizeof *known);
+    *known = (known_key){.name = name, .circuit = circuit, .tau = random_fr(), .witness_count = witness_count};
+    for (cuzk_list list = 0; list < CUZK_LISTS; list++) {
+        const size_t length = cuzk_list_length(circuit, list);
+        known->logarithms[list] = allocate(length, sizeof(cuzk_fr));
+        for (size_t i = 0; i < length; i++)
+            known->logarithms[list][i] = choose_logarithm(known, list, i);
+        known->points[list] = multiples_of_generator(cuzk_list_group(list), known->logarithms[list], length);
+    }
+    for (size_t i = 0; i < witness_count; i++)
+        known->witnesses[i] = cuzk_witness_at(circuit, allocate(cuzk_witness_bytes(circuit), 1));
+    return known;
+}
+
+void known_key_free(known_key *known) {
+    for (cuzk_list list = 0; list < CUZK_LISTS; list++) {
+        free(known->logarithms[list]);
+        free(known->points[list]);
+    }
+    for (size_t i = 0; i < known->witness_count; i++)
+        free(known->witnesses[i].wides);
+    free(known);
+}
+
+void known_key_invent_witnesses(known_key *known) {
+    enum { UNIFORM = 1, EMPTY = 3 };
+    const cuzk_circuit *circuit = known->circuit;
+    const uint64_t *used_bits = circuit->density[CUZK_QUERY_L][CUZK_SLOTS_BIT].bitmap;
+    for (size_t i = 0; i < known->witness_count; i++) {
+        const cuzk_witness *witness = &known->witnesses[i];
+        witness->wides[0] = CUZK_FR_ONE;
+        if (i == EMPTY) continue;
+        for (size_t word = 0; word < circuit->slots[CUZK_SLOTS_BIT] / 64; word++)
+            witness->bits[word] = used_bits[word] & (i == UNIFORM ? UINT64_MAX : random_word());
+        for (size_t slot = 1; slot < circuit->slots[CUZK_SLOTS_WIDE]; slot++)
+            witness->wides[slot] = i == UNIFORM && slot > 1 ? witness->wides[1]
+                                   : slot % 8 == 0          ? edge_scalar(random_word() % NAMED_EDGE_SCALARS)
+                                                            : random_fr();
+    }
+}
+
+static cuzk_fr times_variable(cuzk_fr factor, const cuzk_witness *witness, cuzk_slot_kind kind, size_t slot) {
+    if (kind == CUZK_SLOTS_WIDE) return cuzk_fr_mul(factor, witness->wides[slot]);
+    return cuzk_bitmap_get(witness->bits, slot) ? factor : CUZK_FR_ZERO;
+}
+
+static cuzk_fr query_sum(const known_key *known, const cuzk_witness *witness, cuzk_query query) {
+    cuzk_fr sum = CUZK_FR_ZERO;
+    for (cuzk_slot_kind kind = 0; kind < CUZK_SLOT_KINDS; kind++) {
+        const cuzk_fr *logarithm = known->logarithms[cuzk_list_of(query, kind)];
+        for (size_t slot = 0; slot < known->circuit->slots[kind]; slot++)
+            if (cuzk_bitmap_get(known->circuit->density[query][kind].bitmap, slot))
+                sum = cuzk_fr_add(sum, times_variable(*logarithm++, witness, kind, slot));
+    }
+    return sum;
+}
+
+/* For f of degree below n, f(tau) = (tau^n - 1) / n times the sum of f(x) x / (tau - x) over the domain. These are
+ * those sums for a, b and c, over one denominator. */
+typedef struct {
+    cuzk_fr numerators[CUZK_MATRICES], denominator;
+    cuzk_fr x, root, tau;
+} lagrange_sums;
+
+static void add_row(lagrange_sums *sums, cuzk_fr a, cuzk_fr b) {
+    const cuzk_fr values[] = {a, b, cuzk_fr_mul(a, b)};
+    const cuzk_fr pole = cuzk_fr_sub(sums->tau, sums->x), weight = cuzk_fr_mul(sums->x, sums->denominator);
+    for (size_t i = 0; i < CUZK_MATRICES; i++)
+        sums->numerators[i] = cuzk_fr_add(cuzk_fr_mul(sums->numerators[i], pole), cuzk_fr_mul(values[i], weight));
+    sums->denominator = cuzk_fr_mul(sums->denominator, pole);
+    sums->x = cuzk_fr_mul(sums->x, sums->root);
+}
+
+static cuzk_fr row_value(const cuzk_circuit *circuit, const cuzk_witness *witness, const cuzk_placement *placement,
+                         const cuzk_matrix *matrix, uint32_t row) {
+    cuzk_fr sum = CUZK_FR_ZERO;
+    for (uint32_t i = matrix->row_start[row]; i < matrix->row_start[row + 1]; i++) {
+        cuzk_slot_kind kind;
+        const size_t slot = slot_of_variable(circuit, placement, matrix->terms[i].variable, &kind);
+        const cuzk_fr coefficient = circuit->coefficients[matrix->terms[i].coefficient];
+        sum = cuzk_fr_add(sum, times_variable(coefficient, witness, kind, slot));
+    }
+    return sum;
+}
+
+/* h(tau) = (a(tau) b(tau) - c(tau)) / (tau^n - 1), with no transform. */
+static cuzk_fr quotient_at_tau(const known_key *known, const cuzk_witness *witness) {
+    const cuzk_circuit *circuit = known->circuit;
+    lagrange_sums sums = {.denominator = CUZK_FR_ONE, .x = CUZK_FR_ONE, .tau = known->tau};
+    sums.root = cuzk_fr_root_of_unity(circuit->log_domain);
+    for (uint32_t i = 0; i < circuit->placement_count; i++) {
+        const cuzk_placement *placement = &circuit->placements[i];
+        const cuzk_template *placed = &circuit->templates[placement->template_index];
+        for (uint32_t row = 0; row < placed->rows; row++)
+            add_row(&sums, row_value(circuit, witness, placement, &placed->matrices[CUZK_MATRIX_A], row),
+                    row_value(circuit, witness, placement, &placed->matrices[CUZK_MATRIX_B], row));
+    }
+    for (uint32_t input = 0; input < circuit->inputs; input++)
+        add_row(&sums, witness->wides[input], CUZK_FR_ZERO);
+    const uint64_t size = (uint64_t)1 << circuit->log_domain;
+    const cuzk_fr vanishing = cuzk_fr_sub(cuzk_fr_pow(known->tau, size), CUZK_FR_ONE);
+    const cuzk_fr scale =
+        cuzk_fr_mul(vanishing, cuzk_fr_inverse(cuzk_fr_mul(cuzk_fr_from_u64(size), sums.denominator)));
+    const cuzk_fr a = cuzk_fr_mul(sums.numerators[CUZK_MATRIX_A], scale);
+    const cuzk_fr b = cuzk_fr_mul(sums.numerators[CUZK_MATRIX_B], scale);
+    const cuzk_fr c = cuzk_fr_mul(sums.numerators[CUZK_MATRIX_C], scale);
+    return cuzk_fr_mul(cuzk_fr_sub(cuzk_fr_mul(a, b), c), cuzk_fr_inverse(vanishing));
+}
+
+static cuzk_status find_sums(void *context, size_t index) {
+    known_key *known = context;
+    if (index < QUOTIENT_WITNESSES) known->quotient_sums[index] = quotient_at_tau(known, &known->witnesses[index]);
+    for (cuzk_query query = 0; query < CUZK_QUERIES; query++)
+        known->witness_sums[index][query] = query_sum(known, &known->witnesses[index], query);
+    return CUZK_OK;
+}
+
+void known_key_find_sums(known_key *known) {
+    assert_ok(cuzk_parallel(&suite.run.workers, known->witness_count, find_sums, known));
+}
+
+typedef struct {
+    const known_key *known;
+    cuzk_device_key *key;
+} key_writer;
+
+enum { PARTS = 3 };
+
+/* The parts of a list go last first, on any threads. */
+static cuzk_status write_part(void *context, size_t index) {
+    const key_writer *writer = context;
+    const cuzk_list list = (cuzk_list)(index / PARTS);
+    const size_t part = PARTS - 1 - index % PARTS, length = cuzk_list_length(writer->known->circuit, list);
+    const size_t first = length * part / PARTS, count = length * (part + 1) / PARTS - first;
+    const uint8_t *points = writer->known->points[list];
+    return writer->key->device->ops->key_write(writer->key, list, first,
+                                               points + first * cuzk_point_bytes(cuzk_list_group(list)), count);
+}
+
+cuzk_device_key *known_key_load(const known_key *known, cuzk_device *device, cuzk_lane lane, uint64_t vram_room) {
+    begin_case("loading %s in %zu bytes of VRAM", known->name, (size_t)vram_room);
+    cuzk_footprint plan;
+    key_writer writer = {.known = known};
+    if (!expect_ok(device->ops->key_plan(device, &plan, known->circuit, lane, vram_room)) ||
+        !expect_ok(device->ops->key_new(device, &suite.run.workers, &writer.key, known->circuit, lane, vram_room)))
+        return NULL;
+    expect(plan.key_vram_bytes + plan.workspace_vram_bytes <= vram_room, "the plan overruns the room");
+    expect(writer.key->vram_bytes == plan.key_vram_bytes && writer.key->host_bytes == plan.key_host_bytes,
+           "it holds %zu bytes of VRAM and %zu of RAM, but planned %zu and %zu", (size_t)writer.key->vram_bytes,
+           (size_t)writer.key->host_bytes, (size_t)plan.key_vram_bytes, (size_t)plan.key_host_bytes);
+    if (expect_ok(cuzk_parallel(&suite.run.workers, CUZK_LISTS * PARTS, write_part, &writer))) return writer.key;
+    device->ops->key_free(writer.key);
+    return NULL;
+}
+
+void check_quotient_sum(const known_key *known, cuzk_device_key *key, const cuzk_run *run, size_t witness,
+                        const char *situation) {
+    blst_p1 sum;
+    memset(&sum, 0x05, sizeof sum);
+    const cuzk_status status = key->device->ops->quotient_sum(key, run, &sum, &known->witnesses[witness]);
+    begin_case("quotient_sum of %s, witness %zu, %s", known->name, witness, situation);
+    if (expect_ok(status)) expect_multiple("H", CUZK_G1, &sum, known->quotient_sums[witness]);
+}
+
+void check_witness_sums(const known_key *known, cuzk_device_key *key, const cuzk_run *run, size_t first, size_t count,
+                        const char *situation) {
+    cuzk_witness_sums sums[CUZK_MAX_BATCH];
+    memset(sums, 0x05, sizeof sums);
+    const cuzk_status status = key->device->ops->witness_sums(key, run, sums, known->witnesses + first, count);
+    bool right = true;
+    for (size_t i = 0; right && i < count; i++) {
+        begin_case("witness_sums of %s, witness %zu in a batch of %zu, %s", known->name, first + i, count, situation);
+        if (!expect_ok(status)) return;
+        const cuzk_fr *want = known->witness_sums[first + i];
+        right &= expect_multiple("L", CUZK_G1, &sums[i].l, want[CUZK_QUERY_L]);
+        right &= expect_multiple("A", CUZK_G1, &sums[i].a, want[CUZK_QUERY_A]);
+        right &= expect_multiple("B", CUZK_G2, &sums[i].b, want[CUZK_QUERY_B]);
+    }
+}

@@ -1,0 +1,39 @@
+/* A key whose points have known logarithms, some witnesses, and the sums that they must give. */
+#ifndef CUZK_TESTS_DEVICE_KNOWN_KEY_H
+#define CUZK_TESTS_DEVICE_KNOWN_KEY_H
+
+#include "device/suite.h"
+
+typedef struct {
+    const char *name;
+    const cuzk_circuit *circuit;
+    cuzk_fr tau; /* H_i is tau^i times the generator */
+    cuzk_fr *logarithms[CUZK_LISTS];
+    void *points[CUZK_LISTS];
+
+    size_t witness_count;
+    cuzk_witness witnesses[CUZK_MAX_BATCH];
+    cuzk_fr quotient_sums[CUZK_MAX_BATCH], witness_sums[CUZK_MAX_BATCH][CUZK_QUERIES]; /* as logarithms */
+} known_key;
+
+/* Some of its points are equal, opposite or the identity. The witnesses have room but no values. */
+known_key *known_key_new(const char *name, const cuzk_circuit *circuit, size_t witness_count);
+void known_key_free(known_key *known);
+
+/* Witness 1 has every bit set and equal wides, and witness 3 is all zeros. The rest are random, with edge scalars. */
+void known_key_invent_witnesses(known_key *known);
+
+/* Once the witnesses have values. Quotients are worked out for the first QUOTIENT_WITNESSES. */
+void known_key_find_sums(known_key *known);
+enum { QUOTIENT_WITNESSES = 4 };
+
+/* Makes the key on a device, and checks what it holds against the plan. Null, as a failed expectation, if it fails. */
+cuzk_device_key *known_key_load(const known_key *known, cuzk_device *device, cuzk_lane lane, uint64_t vram_room);
+
+/* `situation` is for the failures. */
+void check_quotient_sum(const known_key *known, cuzk_device_key *key, const cuzk_run *run, size_t witness,
+                        const char *situation);
+void check_witness_sums(const known_key *known, cuzk_device_key *key, const cuzk_run *run, size_t first, size_t count,
+                        const char *situation);
+
+#endif
