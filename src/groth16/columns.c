@@ -7,7 +7,7 @@ static size_t start_length(const cuzk_template *shape) {
 }
 
 static uint32_t column_of(const cuzk_template *shape, cuzk_term term) {
-    return (term.variable & CUZK_REF_INDEX_MASK) + (cuzk_term_kind(term) == CUZK_REF_WIDE ? shape->bits : 0);
+    return cuzk_ref_index(term.variable) + (cuzk_ref_kind_of(term.variable) == CUZK_REF_WIDE ? shape->bits : 0);
 }
 
 size_t cuzk_columns_bytes(const cuzk_template *shape, int matrix) {

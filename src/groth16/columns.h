@@ -4,7 +4,7 @@
 #define CUZK_GROTH16_COLUMNS_H
 
 #include "base/status.h"
-#include "r1cs/circuit.h"
+#include "r1cs/refs.h"
 
 typedef struct {
     uint32_t row, coefficient;
@@ -17,12 +17,8 @@ typedef struct {
     size_t bytes;
 } cuzk_columns;
 
-static inline cuzk_ref_kind cuzk_term_kind(cuzk_term term) {
-    return (cuzk_ref_kind)(term.variable >> CUZK_REF_SHIFT);
-}
-
 static inline bool cuzk_term_is_own(cuzk_term term) {
-    return cuzk_term_kind(term) == CUZK_REF_BIT || cuzk_term_kind(term) == CUZK_REF_WIDE;
+    return cuzk_ref_kind_of(term.variable) == CUZK_REF_BIT || cuzk_ref_kind_of(term.variable) == CUZK_REF_WIDE;
 }
 
 /* The memory that cuzk_columns_new takes at most. */

@@ -36,7 +36,7 @@ struct cuzk_qap {
 };
 
 static cuzk_ref slot_ref(cuzk_slot_kind kind, uint32_t slot) {
-    return (cuzk_ref)(kind == CUZK_SLOTS_BIT ? CUZK_REF_BIT : CUZK_REF_WIDE) << CUZK_REF_SHIFT | slot;
+    return cuzk_ref_make(kind == CUZK_SLOTS_BIT ? CUZK_REF_BIT : CUZK_REF_WIDE, slot);
 }
 
 static const cuzk_template *template_of(const cuzk_qap *qap, const cuzk_placement *placement) {
@@ -102,8 +102,9 @@ static cuzk_fr *lagrange_of(const cuzk_qap *qap, const cuzk_placement *placement
 
 /* A block sums its terms of shared variables apart: the constant, then the template's inputs, then its outside. */
 static size_t local_index(const cuzk_template *shape, cuzk_term term) {
-    if (cuzk_term_kind(term) == CUZK_REF_ONE) return 0;
-    return 1 + (term.variable & CUZK_REF_INDEX_MASK) + (cuzk_term_kind(term) == CUZK_REF_OUTSIDE ? shape->inputs : 0);
+    if (cuzk_ref_kind_of(term.variable) == CUZK_REF_ONE) return 0;
+    return 1 + cuzk_ref_index(term.variable) +
+           (cuzk_ref_kind_of(term.variable) == CUZK_REF_OUTSIDE ? shape->inputs : 0);
 }
 
 static cuzk_ref local_ref(const cuzk_qap *qap, const cuzk_placement *placement, uint32_t index) {
