@@ -43,6 +43,13 @@ cuzk_fr cuzk_porep_replica_id(const cuzk_porep_statement *statement);
 /* The challenges of all partitions. Only the synthetic variant's depend on comm_r. */
 cuzk_status cuzk_porep_challenges(cuzk_porep_nodes *challenges, const cuzk_porep_statement *statement);
 
+/* The i-th of the parents' labels that a challenged node's label hashes. Layers count from 0 here. The DRG parents give
+ * theirs in the same layer, and the expander parents theirs in the layer before, if there is one. */
+static inline cuzk_fr cuzk_porep_label_parent(const cuzk_porep_challenge *challenge, unsigned layer, unsigned i) {
+    const unsigned parent = i % (layer == 0 ? CUZK_POREP_DRG_PARENTS : CUZK_POREP_PARENTS);
+    return challenge->parents[parent].labels[parent < CUZK_POREP_DRG_PARENTS ? layer : layer - 1];
+}
+
 /* In one partition. */
 size_t cuzk_porep_input_count(cuzk_size size);
 
