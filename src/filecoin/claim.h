@@ -26,9 +26,14 @@ size_t cuzk_claim_bytes(const cuzk_claim *claim);
 const cuzk_fr *cuzk_claim_inputs(const cuzk_claim *claim, unsigned partition, size_t *count);
 
 /* Fills a partition's witness, and checks the openings with the same hashing. On success every row holds and the
- * witness has the claim's inputs. Else CUZK_ERR_INPUT says what is wrong; for a PoSt, with every bad sector. */
+ * witness has the claim's inputs. Else CUZK_ERR_INPUT says what is wrong; for a PoSt, with every bad sector.
+ * The witness is then still complete, so cuzk_first_broken_row can read it. */
 cuzk_status cuzk_claim_witness(const cuzk_workers *workers, const cuzk_witness *witness, const cuzk_circuit *circuit,
                                const cuzk_claim *claim, unsigned partition);
+
+/* cuzk_claim_witness, and then every row is evaluated. The message of a failure ends with the first broken one. */
+cuzk_status cuzk_claim_check(const cuzk_workers *workers, const cuzk_witness *witness, const cuzk_circuit *circuit,
+                             const cuzk_claim *claim, unsigned partition);
 
 cuzk_status cuzk_circuit_compile(cuzk_circuit **circuit, cuzk_circuit_id id);
 

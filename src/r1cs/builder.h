@@ -24,7 +24,7 @@ void cuzk_begin_template(cuzk_builder *builder);
 uint32_t cuzk_end_template(cuzk_builder *builder);
 
 /* Appends a copy of a closed template, and returns the placement's number. `outside` holds what it reads with
- * cuzk_outside, as results of cuzk_placed. No two of them may be the same variable. */
+ * cuzk_outside, as results of cuzk_placed. No two that share a row may be the same variable. */
 uint32_t cuzk_place(cuzk_builder *builder, uint32_t template_index, const cuzk_ref *outside);
 
 /* Names an auxiliary of a placement, for later ones to read. */
@@ -37,6 +37,11 @@ cuzk_ref cuzk_new_input(cuzk_builder *builder);
 
 /* Entry `index` of each placement's outside variables. */
 cuzk_ref cuzk_outside(cuzk_builder *builder, uint32_t index);
+
+/* The first of `count` entries, at least one. The others' references follow it. */
+static inline cuzk_ref cuzk_outside_run(cuzk_builder *builder, uint32_t first, uint32_t count) {
+    return cuzk_outside(builder, first + count - 1) - (count - 1);
+}
 
 /* Add to the sums A, B or C of the open row. Terms of one variable are merged. */
 void cuzk_add_scaled(cuzk_builder *builder, unsigned matrix, cuzk_ref variable, cuzk_fr coefficient);

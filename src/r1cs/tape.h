@@ -51,7 +51,7 @@ typedef struct {
 
 /* A record's number above an offset in bytes, so adding an offset to an address gives another. */
 typedef uint32_t cuzk_address;
-#define CUZK_ADDRESS(record, type, member)                                                                             \
-    ((cuzk_address)(record) << CUZK_ADDRESS_SHIFT | (cuzk_address)offsetof(type, member))
+#define CUZK_RECORD_START(record) ((cuzk_address)(record) << CUZK_ADDRESS_SHIFT)
+#define CUZK_ADDRESS(record, type, member) (CUZK_RECORD_START(record) + (cuzk_address)offsetof(type, member))
 
 #endif

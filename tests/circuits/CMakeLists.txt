@@ -1,2 +1,5 @@
 cuzk_test(poseidon)
 cuzk_test(builder LABELS threads)
+cuzk_test_program(shapes)
+cuzk_test(shapes_small COMMAND test_shapes small)
+cuzk_test(shapes_large COMMAND test_shapes large LABELS heavy)
