@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/numbers.h"
+#include "server/timer.h"
 
 #include <errno.h>
 #include <event2/http.h>
@@ -85,8 +86,7 @@ static bool wait_for(int socket, short events, double deadline) {
 static int dial(const struct sockaddr *peer, socklen_t length, double deadline) {
     const int fd = socket(peer->sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (fd < 0) return -1;
-    const double seconds = fmax(1e-3, fmin(deadline - cuzk_now(), CONNECT_SECONDS));
-    const struct timeval limit = {(time_t)seconds, (suseconds_t)(fmod(seconds, 1) * 1e6)};
+    const struct timeval limit = cuzk_timeval(fmax(1e-3, fmin(deadline - cuzk_now(), CONNECT_SECONDS)));
     const int on = 1;
     setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
     setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);

@@ -1,0 +1,38 @@
+/* The gRPC services. Each adds its methods to a server. All their calls run on the loop's thread. */
+#ifndef CUZK_SERVER_SERVICE_H
+#define CUZK_SERVER_SERVICE_H
+
+#include "engine/engine.h"
+#include "server/grpc.h"
+#include "server/mailbox.h"
+
+#define CUZK_PROVING_SERVICE "cuzk.v1.ProvingEngine"
+#define CUZK_PROVING_METHOD(name) "/" CUZK_PROVING_SERVICE "/" name
+
+/* What the services share. It outlives the server and the engine. */
+typedef struct {
+    cuzk_engine *engine;
+    struct event_base *base;
+    cuzk_mailbox *loop;
+    cuzk_mailbox *small_uploads, *large_uploads; /* a thread each, so that WinningPoSt never waits for a PoRep's copy */
+    LIST_HEAD(, cuzk_health_watch) watches;
+} cuzk_services;
+
+/* SubmitProof, Prove, AwaitProof and CancelProof. */
+cuzk_status cuzk_serve_jobs(cuzk_grpc_server *server, cuzk_services *services);
+
+/* GetStatus, GetMetrics, PreloadSRS and EvictSRS. */
+cuzk_status cuzk_serve_admin(cuzk_grpc_server *server, cuzk_services *services);
+
+cuzk_status cuzk_serve_health(cuzk_grpc_server *server, cuzk_services *services);
+cuzk_status cuzk_serve_reflection(cuzk_grpc_server *server);
+
+/* Tells those who watch the daemon's health if it has changed. */
+void cuzk_health_update(cuzk_services *services);
+
+/* The protocol's form of a time. */
+static inline uint64_t cuzk_milliseconds(double seconds) {
+    return seconds > 0 ? (uint64_t)(seconds * 1e3 + 0.5) : 0;
+}
+
+#endif
