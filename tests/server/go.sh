@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Runs `go ARGUMENTS...` in the grpc-go module, making static programs. Exit status 77 if there is no Go that can.
+set -euo pipefail
+cd "$(dirname "$0")/curio"
+export CGO_ENABLED=0
+
+if ! go list -m >/dev/null 2>&1; then
+    echo "skipped: this needs Go $(sed -n 's/^go //p' go.mod) or later"
+    exit 77
+fi
+exec go "$@"
