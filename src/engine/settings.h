@@ -12,6 +12,7 @@ typedef struct cuzk_workload cuzk_workload;
 typedef struct {
     /* Keys. */
     const char *params_dir; /* copied by the engine; unused with dev_keys */
+    const char *cache_dir;  /* likewise; where digests are remembered, or null for params_dir */
     bool allow_dev_params;  /* prove with key files that are not the published ones */
     bool dev_keys;          /* make development keys in memory from dev_seed, each when it is first needed */
     uint64_t dev_seed;

@@ -1,0 +1,106 @@
+#include "engine/history.h"
+
+#include "base/numbers.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+double cuzk_histogram_bound(unsigned bucket) {
+    static const double bounds[CUZK_HISTOGRAM_BUCKETS] = {0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1,   2.5,
+                                                          5,    10,    15,   30,  60,   120, 300, 1800};
+    return bounds[bucket];
+}
+
+static void observe(cuzk_histogram *histogram, double seconds) {
+    for (unsigned i = 0; i < CUZK_HISTOGRAM_BUCKETS; i++)
+        histogram->buckets[i] += seconds <= cuzk_histogram_bound(i);
+    histogram->count++;
+    histogram->sum += seconds;
+}
+
+static void add_failure(cuzk_history *history, const cuzk_result *result, double now) {
+    cuzk_failure_view *failure = &history->failures[history->failure_count++ % CUZK_RECENT_FAILURES];
+    *failure = (cuzk_failure_view){.kind = result->kind, .time = now};
+    memcpy(failure->job_id, result->job_id, sizeof failure->job_id);
+    size_t length = strnlen(result->message, sizeof failure->message - 1);
+    while (length && (result->message[length] & 0xc0) == 0x80)
+        length--;
+    memcpy(failure->message, result->message, length);
+}
+
+static void add_completion(cuzk_history *history, const cuzk_result *result, double now) {
+    cuzk_kind_view *kind = &history->kinds[cuzk_kind_index(result->kind)];
+    const double arrival = now - result->total_seconds;
+    uint64_t earlier = 0;
+    for (unsigned i = 0; i < CUZK_KINDS; i++)
+        earlier += history->kinds[i].completed;
+    history->first_arrival = earlier ? fmin(history->first_arrival, arrival) : arrival;
+    kind->completed++;
+    observe(&kind->duration, result->total_seconds);
+    for (unsigned stage = 0; stage < CUZK_STAGES; stage++)
+        observe(&kind->stages[stage], result->stage_seconds[stage]);
+
+    const uint64_t minute = (uint64_t)(now / 60), at = minute % CUZK_HISTORY_MINUTES;
+    if (history->minutes[at].minute != minute) history->minutes[at].completed = 0;
+    history->minutes[at].minute = minute;
+    history->minutes[at].completed++;
+}
+
+void cuzk_history_add_result(cuzk_history *history, const cuzk_result *result, double now) {
+    cuzk_kind_view *kind = &history->kinds[cuzk_kind_index(result->kind)];
+    if (result->status == CUZK_OK) {
+        add_completion(history, result, now);
+    } else if (result->status == CUZK_ERR_CANCELLED) {
+        kind->cancelled++;
+    } else {
+        kind->failed++;
+        add_failure(history, result, now);
+    }
+}
+
+void cuzk_history_add_span(cuzk_history *history, const cuzk_span *span) {
+    history->spans[history->span_count++ % CUZK_HISTORY_SPANS] = *span;
+}
+
+static double proofs_per_hour(const cuzk_history *history, double now) {
+    const double first_minute = floor(now / 60) - (CUZK_HISTORY_MINUTES - 1);
+    unsigned completed = 0;
+    for (unsigned i = 0; i < CUZK_HISTORY_MINUTES; i++)
+        if ((double)history->minutes[i].minute >= first_minute) completed += history->minutes[i].completed;
+    const double seconds = now - fmax(history->first_arrival, first_minute * 60);
+    return seconds > 0 ? completed * 3600.0 / seconds : 0;
+}
+
+void cuzk_history_report(const cuzk_history *history, cuzk_snapshot *snapshot, double now) {
+    for (unsigned i = 0; i < CUZK_KINDS; i++) {
+        snapshot->kinds[i] = history->kinds[i];
+        snapshot->total_completed += history->kinds[i].completed;
+        snapshot->total_failed += history->kinds[i].failed;
+        snapshot->total_cancelled += history->kinds[i].cancelled;
+    }
+    snapshot->proofs_per_hour = proofs_per_hour(history, now);
+    snapshot->retries = history->retries;
+    snapshot->preemptions = history->preemptions;
+    snapshot->batches = history->batches;
+    snapshot->key_loads = history->key_loads;
+    snapshot->key_evictions = history->key_evictions;
+    snapshot->key_moves = history->key_moves;
+    snapshot->memory.pinned_allocations = history->pinned_allocations;
+    snapshot->memory.pinned_reuses = history->pinned_reuses;
+    snapshot->synthesis_peak = history->synthesis_peak;
+    snapshot->failure_count = (unsigned)cuzk_min(history->failure_count, CUZK_RECENT_FAILURES);
+    for (unsigned i = 0; i < snapshot->failure_count; i++)
+        snapshot->failures[i] = history->failures[(history->failure_count - 1 - i) % CUZK_RECENT_FAILURES];
+}
+
+cuzk_status cuzk_history_trace(const cuzk_history *history, cuzk_trace **out) {
+    const size_t count = cuzk_min(history->span_count, CUZK_HISTORY_SPANS);
+    cuzk_trace *trace = malloc(sizeof *trace + count * sizeof(cuzk_span));
+    if (!trace) return CUZK_OUT_OF_MEMORY();
+    trace->count = count;
+    for (size_t i = 0; i < count; i++)
+        trace->spans[i] = history->spans[(history->span_count - count + i) % CUZK_HISTORY_SPANS];
+    *out = trace;
+    return CUZK_OK;
+}

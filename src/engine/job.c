@@ -1,0 +1,110 @@
+/* A job's bookkeeping: its place in the queue, its outcome and its times. */
+#include "engine/core.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+cuzk_job *cuzk_job_new(cuzk_engine *engine, cuzk_kind kind, int priority) {
+    cuzk_job *job = calloc(1, sizeof *job);
+    if (!job || !(job->record = cuzk_record_new(kind))) {
+        free(job);
+        return NULL;
+    }
+    const uint64_t serial = ++engine->last_serial;
+    job->rank = cuzk_rank_of(kind, priority, serial);
+    job->kind = kind;
+    job->priority = priority;
+    job->devices = ~(cuzk_mask)0;
+    job->arrival = job->idle_since = job->progress = cuzk_engine_now(engine);
+    job->record->view.serial = serial;
+    job->record->view.priority = priority;
+    job->record->view.life.start = job->arrival;
+    for (unsigned i = 0; i < CUZK_MAX_PARTITIONS; i++) {
+        job->partitions[i].job = job;
+        job->partitions[i].index = i;
+    }
+    return job;
+}
+
+void cuzk_job_enqueue(cuzk_engine *engine, cuzk_job *job) {
+    memcpy(job->record->view.job_id, cuzk_job_id(job), CUZK_JOB_ID_BYTES);
+    cuzk_job **link = &engine->queue;
+    while (*link && (*link)->rank < job->rank)
+        link = &(*link)->next;
+    job->next = *link;
+    *link = job;
+}
+
+static bool has_ended(void *job) {
+    return ((cuzk_job *)job)->ended;
+}
+
+cuzk_workers cuzk_job_workers(const cuzk_engine *engine, cuzk_job *job, unsigned partition) {
+    return (cuzk_workers){.pool = engine->pool, .rank = job->rank + partition, .cancelled = has_ended, .context = job};
+}
+
+void cuzk_job_end(cuzk_job *job, cuzk_status status) {
+    if (job->ended) return;
+    cuzk_record_conclude(job->record, status);
+    job->ended = true;
+}
+
+/* Brings the queue time up to now. Call it before a job's errands or obstacle change. */
+static double count_queue_time(cuzk_engine *engine, cuzk_job *job) {
+    const double now = cuzk_engine_now(engine);
+    if (!job->errands && job->obstacle != CUZK_OBSTACLE_KEY)
+        job->record->result.stage_seconds[CUZK_STAGE_QUEUE] += now - job->idle_since;
+    job->idle_since = job->progress = now;
+    return now;
+}
+
+void cuzk_job_set_obstacle(cuzk_engine *engine, cuzk_job *job, cuzk_obstacle obstacle) {
+    if (obstacle == job->obstacle) return;
+    const double now = count_queue_time(engine, job);
+    cuzk_interval *wait = &job->record->view.key;
+    if (obstacle == CUZK_OBSTACLE_KEY) *wait = (cuzk_interval){now, -1};
+    if (job->obstacle == CUZK_OBSTACLE_KEY) {
+        wait->end = now;
+        job->record->result.stage_seconds[CUZK_STAGE_KEY] += now - wait->start;
+    }
+    job->obstacle = obstacle;
+}
+
+void cuzk_job_errand_begins(cuzk_engine *engine, cuzk_job *job) {
+    count_queue_time(engine, job);
+    job->errands++;
+}
+
+void cuzk_job_errand_ends(cuzk_engine *engine, cuzk_job *job) {
+    count_queue_time(engine, job);
+    job->errands--;
+}
+
+void cuzk_job_trace(cuzk_engine *engine, const cuzk_job *job, cuzk_stage stage, int partition, int device,
+                    cuzk_interval time) {
+    if (job->warm_up_for) return;
+    cuzk_span span = {.serial = job->record->view.serial,
+                      .kind = job->kind,
+                      .stage = stage,
+                      .partition = partition,
+                      .device = device,
+                      .time = time};
+    memcpy(span.job_id, cuzk_job_id(job), sizeof span.job_id);
+    cuzk_history_add_span(&engine->history, &span);
+}
+
+void cuzk_partition_begin(cuzk_engine *engine, cuzk_partition *partition, cuzk_phase phase, cuzk_stage stage) {
+    cuzk_job_errand_begins(engine, partition->job);
+    partition->phase = phase;
+    cuzk_partition_view_of(partition)->stages[stage] = (cuzk_interval){cuzk_engine_now(engine), -1};
+}
+
+double cuzk_partition_finish(cuzk_engine *engine, cuzk_partition *partition, cuzk_stage stage) {
+    cuzk_job *job = partition->job;
+    cuzk_interval *time = &cuzk_partition_view_of(partition)->stages[stage];
+    time->end = cuzk_engine_now(engine);
+    job->record->result.stage_seconds[stage] += time->end - time->start;
+    cuzk_job_trace(engine, job, stage, (int)partition->index, -1, *time);
+    cuzk_job_errand_ends(engine, job);
+    return time->end - time->start;
+}

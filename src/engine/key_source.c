@@ -1,0 +1,97 @@
+#include "engine/key_source.h"
+
+#include "groth16/setup.h"
+
+#include <linux/limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+typedef struct {
+    char text[PATH_MAX + 256]; /* a longer one is cut, and is then still too long for the system */
+} path;
+
+static path path_of(const cuzk_engine_settings *settings, cuzk_circuit_id id, const char *extension) {
+    path file;
+    snprintf(file.text, sizeof file.text, "%s/%s.%s", settings->params_dir, cuzk_circuit_describe(id)->key_stem,
+             extension);
+    return file;
+}
+
+cuzk_status cuzk_key_find(const cuzk_engine_settings *settings, uint64_t *file_bytes, cuzk_circuit_id id) {
+    static const char *const extensions[] = {"params", "vk"};
+    *file_bytes = 0;
+    if (settings->dev_keys) return CUZK_OK;
+    struct stat files[2];
+    for (unsigned i = 0; i < 2; i++) {
+        const path file = path_of(settings, id, extensions[i]);
+        if (stat(file.text, &files[i]) != 0)
+            return CUZK_FAIL(CUZK_ERR_KEY, "the key for %s is missing: %s: %m", cuzk_circuit_describe(id)->name,
+                             file.text);
+    }
+    *file_bytes = (uint64_t)files[0].st_size;
+    return CUZK_OK;
+}
+
+bool cuzk_key_is_published(cuzk_circuit_id id, const cuzk_vk *vk) {
+    return strcmp(vk->digest.hex, cuzk_circuit_describe(id)->vk.digest) == 0;
+}
+
+static cuzk_status open_params(const cuzk_engine_settings *settings, cuzk_params **params, cuzk_circuit_id id,
+                               const cuzk_circuit *circuit, const cuzk_vk *vk) {
+    const path file = path_of(settings, id, "params");
+    CUZK_TRY(cuzk_params_open(params, file.text));
+    return cuzk_params_match(*params, circuit, vk);
+}
+
+cuzk_status cuzk_key_match(const cuzk_engine_settings *settings, cuzk_circuit_id id, const cuzk_circuit *circuit,
+                           const cuzk_vk *vk) {
+    if (settings->dev_keys) return CUZK_OK;
+    cuzk_params *params = NULL;
+    const cuzk_status status = open_params(settings, &params, id, circuit, vk);
+    cuzk_params_close(params);
+    return status;
+}
+
+cuzk_status cuzk_key_read_vk(const cuzk_engine_settings *settings, const cuzk_workers *workers, cuzk_vk **out,
+                             cuzk_circuit_id id) {
+    *out = NULL;
+    if (settings->dev_keys) return CUZK_OK;
+    const cuzk_circuit_info *info = cuzk_circuit_describe(id);
+    const path file = path_of(settings, id, "vk");
+    cuzk_vk *vk = NULL;
+    CUZK_TRY(cuzk_vk_read(workers, &vk, file.text));
+    cuzk_status status;
+    if (settings->allow_dev_params || cuzk_key_is_published(id, vk))
+        status = cuzk_key_match(settings, id, NULL, vk);
+    else
+        status = CUZK_FAIL(CUZK_ERR_KEY,
+                           "%s is not the published key for %s: its digest is %s, not %s. The chain would refuse its "
+                           "proofs; to use development keys, pass --allow-dev-params",
+                           file.text, info->name, vk->digest.hex, info->vk.digest);
+    if (status == CUZK_OK)
+        *out = vk;
+    else
+        cuzk_vk_free(vk);
+    return status;
+}
+
+uint64_t cuzk_key_fill_bytes(const cuzk_engine_settings *settings, const cuzk_workers *workers,
+                             const cuzk_circuit *circuit) {
+    return settings->dev_keys ? cuzk_setup_bytes(workers, circuit) : cuzk_params_load_bytes(workers, circuit);
+}
+
+cuzk_status cuzk_key_fill(const cuzk_engine_settings *settings, const cuzk_run *run, cuzk_device_key *key,
+                          cuzk_vk **made_vk, cuzk_circuit_id id, const cuzk_vk *vk, cuzk_progress progress) {
+    if (settings->dev_keys) return cuzk_setup_key(run, key, made_vk, settings->dev_seed);
+    const cuzk_load_options options = {
+        .digest = cuzk_key_is_published(id, vk) ? cuzk_circuit_describe(id)->params.digest : NULL,
+        .cache_directory = settings->cache_dir ? settings->cache_dir : settings->params_dir,
+        .progress = progress,
+    };
+    cuzk_params *params = NULL;
+    cuzk_status status = open_params(settings, &params, id, key->circuit, vk);
+    if (status == CUZK_OK) status = cuzk_params_load(&run->workers, key, params, &options);
+    cuzk_params_close(params);
+    return status;
+}

@@ -1,0 +1,139 @@
+#include "engine/policy.h"
+
+#include "base/numbers.h"
+
+#include <math.h>
+
+/* A retry keeps off the devices that failed it, as long as another can take it. */
+static bool may_start(const cuzk_partition *partition, const cuzk_offer *offer) {
+    const cuzk_job *job = partition->job;
+    const cuzk_mask others = offer->capable[job->circuit] & job->devices & ~partition->failed_devices;
+    return offer->takes_new && ((others ? others : job->devices) & cuzk_bit(offer->device));
+}
+
+static cuzk_partition *next_quotient(cuzk_job *job, const cuzk_offer *offer) {
+    for (unsigned i = 0; i < job->partition_count; i++)
+        if (job->partitions[i].phase == CUZK_PHASE_BUILT && may_start(&job->partitions[i], offer))
+            return &job->partitions[i];
+    return NULL;
+}
+
+/* The devices that are in the middle of a job. */
+static cuzk_mask devices_at_work(const cuzk_job *job) {
+    cuzk_mask devices = 0;
+    for (unsigned i = 0; i < job->partition_count; i++) {
+        const cuzk_partition *partition = &job->partitions[i];
+        if (partition->phase >= CUZK_PHASE_QUOTIENT && partition->phase <= CUZK_PHASE_SUMS)
+            devices |= cuzk_bit(partition->device);
+    }
+    return devices;
+}
+
+static bool belongs_elsewhere(const cuzk_job *job, const cuzk_offer *offer) {
+    const cuzk_mask devices = devices_at_work(job);
+    return devices && !(devices & cuzk_bit(offer->device));
+}
+
+/* A WindowPoSt that needs only the CPU to get here. A sealing step begun now would delay it. */
+static bool deadline_is_coming(const cuzk_job *job, const cuzk_offer *offer) {
+    if (job->kind != CUZK_KIND_WINDOW_POST || job->obstacle != CUZK_OBSTACLE_NONE || !offer->takes_new) return false;
+    return job->phase < CUZK_JOB_DECODED || (offer->ready_circuits & cuzk_bit(job->circuit));
+}
+
+static cuzk_step quotient_of(cuzk_partition *partition) {
+    return (cuzk_step){.stage = CUZK_STAGE_QUOTIENT, .count = 1, .members = {partition}, .ask_again = INFINITY};
+}
+
+static void gather(cuzk_step *pass, cuzk_job *job, const cuzk_offer *offer) {
+    for (unsigned i = 0; i < job->partition_count && pass->count < CUZK_MAX_BATCH; i++) {
+        cuzk_partition *partition = &job->partitions[i];
+        if (partition->phase == CUZK_PHASE_AWAITING_SUMS && partition->device == offer->device)
+            pass->members[pass->count++] = partition;
+    }
+}
+
+static bool may_share(const cuzk_job *leader, const cuzk_job *mate, const cuzk_offer *offer) {
+    return !mate->ended && !mate->shares_no_pass && cuzk_job_is_built(mate) && mate->circuit == leader->circuit &&
+           mate->priority == leader->priority && !belongs_elsewhere(mate, offer);
+}
+
+/* The leader has only its sums left here. Later jobs that are built catch up and join it, which costs the device
+ * nothing; jobs that are not are waited for only until the leader has been in the queue for max_batch_wait. */
+static cuzk_step finish(cuzk_job *leader, const cuzk_offer *offer, double now) {
+    cuzk_step pass = {.stage = CUZK_STAGE_SUMS, .ask_again = INFINITY};
+    gather(&pass, leader, offer);
+    const unsigned size = cuzk_is_sealing(leader->kind) && !leader->shares_no_pass ? offer->max_batch_size : 1;
+    unsigned jobs = 1;
+    for (cuzk_job *mate = leader->next; mate && jobs < size && pass.count < CUZK_MAX_BATCH; mate = mate->next) {
+        if (!may_share(leader, mate, offer)) continue;
+        const unsigned before = pass.count;
+        gather(&pass, mate, offer);
+        cuzk_partition *partition = next_quotient(mate, offer);
+        if (partition && pass.count < CUZK_MAX_BATCH) return quotient_of(partition);
+        jobs += pass.count > before;
+    }
+    const double deadline = leader->arrival + offer->max_batch_wait;
+    if (jobs < size && pass.count < CUZK_MAX_BATCH && offer->takes_new && now < deadline)
+        return (cuzk_step){.ask_again = deadline};
+    return pass;
+}
+
+/* Sharing a job among devices costs each a pass over the key, so a device helps with another's job only when no job of
+ * that priority is free. */
+cuzk_step cuzk_policy_step(cuzk_job *queue, const cuzk_offer *offer, double now) {
+    cuzk_partition *to_help = NULL;
+    double ask_again = INFINITY;
+    int least_priority = 0;
+    for (cuzk_job *job = queue; job; job = job->next) {
+        if (job->ended || cuzk_lane_of(job->kind) != offer->lane) continue;
+        if (job->priority < least_priority) break;
+        if (!cuzk_job_is_built(job)) {
+            if (deadline_is_coming(job, offer)) least_priority = job->priority;
+            continue;
+        }
+        if (!(offer->ready_circuits & cuzk_bit(job->circuit))) continue;
+        cuzk_partition *partition = next_quotient(job, offer);
+        if (partition && !belongs_elsewhere(job, offer)) return quotient_of(partition);
+        if (partition && !to_help) {
+            to_help = partition;
+            least_priority = job->priority;
+        }
+        if (!(devices_at_work(job) & cuzk_bit(offer->device))) continue;
+        const cuzk_step step = finish(job, offer, now);
+        if (step.count) return step;
+        ask_again = fmin(ask_again, step.ask_again);
+    }
+    return to_help ? quotient_of(to_help) : (cuzk_step){.ask_again = ask_again};
+}
+
+/* Each device has a batch at work and, with the pipeline on, one job built ahead, or as many as the pacer's depth. */
+unsigned cuzk_policy_window(const cuzk_engine_settings *settings, cuzk_kind kind, unsigned partitions,
+                            unsigned devices) {
+    const bool sealing = cuzk_is_sealing(kind);
+    const unsigned at_work = sealing ? settings->max_batch_size : 1;
+    const unsigned depth = sealing ? settings->max_gpu_queue_depth : 0;
+    const unsigned ahead = settings->pipeline ? 1 + (unsigned)cuzk_div_up(depth, partitions) : 0;
+    return devices * (at_work + ahead);
+}
+
+unsigned cuzk_policy_rivals(const cuzk_job *queue, const cuzk_job *job) {
+    const cuzk_lane lane = cuzk_lane_of(job->kind);
+    unsigned rivals = 0;
+    for (const cuzk_job *other = queue; other; other = other->next)
+        rivals += other->phase == CUZK_JOB_ADMITTED && cuzk_lane_of(other->kind) == lane &&
+                  (lane == CUZK_LANE_URGENT || other->priority >= job->priority);
+    return rivals;
+}
+
+cuzk_demand cuzk_policy_demand(const cuzk_job *queue, unsigned circuit) {
+    cuzk_demand demand = {.first_rank = CUZK_RANK_NONE};
+    for (const cuzk_job *job = queue; job; job = job->next) {
+        if (job->phase < CUZK_JOB_DECODED || job->circuit != circuit) continue;
+        demand.users++;
+        demand.admitted += job->phase == CUZK_JOB_ADMITTED;
+        if (!job->ended && !job->warm_up_for)
+            demand.backlog += cuzk_job_count(job, CUZK_PHASE_PENDING, CUZK_PHASE_SUMS);
+        demand.first_rank = cuzk_min(demand.first_rank, job->rank);
+    }
+    return demand;
+}

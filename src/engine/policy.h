@@ -1,0 +1,44 @@
+/* Who goes next. These functions read a queue of jobs, ordered by rank, and change nothing. */
+#ifndef CUZK_ENGINE_POLICY_H
+#define CUZK_ENGINE_POLICY_H
+
+#include "engine/job.h"
+
+/* An idle lane of a device, asking for work. */
+typedef struct {
+    unsigned device;
+    cuzk_lane lane;
+    bool takes_new;           /* else it only finishes the partitions that it has begun */
+    cuzk_mask ready_circuits; /* whose keys it can use now */
+    const cuzk_mask *capable; /* for each circuit, the devices that have its key or may get it */
+    unsigned max_batch_size;
+    double max_batch_wait;
+} cuzk_offer;
+
+/* The quotient of one partition, or one pass over the key for several. */
+typedef struct {
+    cuzk_stage stage;
+    unsigned count; /* 0 if there is nothing to do */
+    cuzk_partition *members[CUZK_MAX_BATCH];
+    double ask_again; /* when a batch will stop waiting; else infinity */
+} cuzk_step;
+
+cuzk_step cuzk_policy_step(cuzk_job *queue, const cuzk_offer *offer, double now);
+
+/* How many jobs like this one may hold witnesses at once. */
+unsigned cuzk_policy_window(const cuzk_engine_settings *settings, cuzk_kind kind, unsigned partitions,
+                            unsigned devices);
+
+/* The jobs that hold witnesses and count against this one's window: those of its lane and no lower priority. */
+unsigned cuzk_policy_rivals(const cuzk_job *queue, const cuzk_job *job);
+
+/* What the queue wants of one circuit. */
+typedef struct {
+    unsigned users, admitted; /* jobs */
+    unsigned backlog;         /* partitions that have device work left */
+    uint64_t first_rank;
+} cuzk_demand;
+
+cuzk_demand cuzk_policy_demand(const cuzk_job *queue, unsigned circuit);
+
+#endif
