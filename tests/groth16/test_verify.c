@@ -10,6 +10,7 @@
 enum { ALPHA = 2, BETA = 3, GAMMA = 5, DELTA = 7, SUM_A = 11, SUM_B = 13, SUM_H = 17, MOST_INPUTS = 4200 };
 
 static const cuzk_workers alone;
+static const cuzk_fr no_inputs[1];
 
 static blst_p1 in_g1(cuzk_fr logarithm) {
     uint8_t scalar[32];
@@ -120,16 +121,16 @@ static void blinding_is_fresh_unless_given(void **state) {
     (void)state;
     cuzk_vk *vk = known_key(1);
     uint8_t first[CUZK_PROOF_BYTES], second[CUZK_PROOF_BYTES];
-    forge(first, vk, NULL, NULL);
-    forge(second, vk, NULL, NULL);
+    forge(first, vk, no_inputs, NULL);
+    forge(second, vk, no_inputs, NULL);
     assert_memory_not_equal(first, second, 48);
     assert_memory_not_equal(first + 48, second + 48, 96);
     assert_memory_not_equal(first + 144, second + 144, 48);
     const cuzk_blinding given = {cuzk_fr_from_u64(100), cuzk_fr_from_u64(200)};
-    forge(first, vk, NULL, &given);
-    forge(second, vk, NULL, &given);
+    forge(first, vk, no_inputs, &given);
+    forge(second, vk, no_inputs, &given);
     assert_memory_equal(first, second, CUZK_PROOF_BYTES);
-    assert_true(accepts(vk, first, NULL));
+    assert_true(accepts(vk, first, no_inputs));
     cuzk_vk_free(vk);
 }
 
@@ -158,19 +159,19 @@ static void malformed_proofs_are_refused(void **state) {
     (void)state;
     cuzk_vk *vk = known_key(1);
     uint8_t good[CUZK_PROOF_BYTES], bad[CUZK_PROOF_BYTES];
-    forge(good, vk, NULL, NULL);
+    forge(good, vk, no_inputs, NULL);
     const size_t starts[] = {0, 48, 144, CUZK_PROOF_BYTES};
     for (size_t i = 0; i < 3; i++) {
         const size_t start = starts[i], length = starts[i + 1] - start;
         for (unsigned bit = 0; bit < 16; bit++) {
             memcpy(bad, good, sizeof bad);
             bad[bit < 8 ? start : start + length - 1] ^= (uint8_t)(1 << bit % 8);
-            assert_false(accepts(vk, bad, NULL));
+            assert_false(accepts(vk, bad, no_inputs));
         }
         memcpy(bad, good, sizeof bad);
         memset(bad + start, 0, length);
         bad[start] = 0xc0;
-        assert_false(accepts(vk, bad, NULL));
+        assert_false(accepts(vk, bad, no_inputs));
         if (length == 48) {
             blst_p1_affine point;
             assert_int_equal(blst_p1_uncompress(&point, good + start), BLST_SUCCESS);
@@ -180,7 +181,7 @@ static void malformed_proofs_are_refused(void **state) {
             const blst_p2_affine point = outside_g2();
             blst_p2_affine_compress(bad + start, &point);
         }
-        assert_false(accepts(vk, bad, NULL));
+        assert_false(accepts(vk, bad, no_inputs));
     }
     cuzk_vk_free(vk);
 }
