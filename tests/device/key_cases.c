@@ -1,6 +1,7 @@
 /* The sums over a key, wherever its lists lie and however the work is interrupted. */
 #include "device/known_key.h"
 #include "device/random_circuit.h"
+#include "support/toy_circuit.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -9,8 +10,8 @@
 
 static const uint64_t ample_room = 8 * CUZK_GIB;
 
-/* Like a PoRep, like a PoSt, and one whose rows fill its domain. */
-enum { MOSTLY_BITS, ONLY_WIDES, FULL_DOMAIN, KEYS };
+/* Like a PoRep, like a PoSt, one whose rows fill its domain, and one that the circuit builder made. */
+enum { MOSTLY_BITS, ONLY_WIDES, FULL_DOMAIN, TOY, KEYS };
 static known_key *keys[KEYS];
 
 static known_key *new_random_key(const char *name, circuit_recipe recipe, size_t witness_count) {
@@ -25,18 +26,33 @@ static void free_random_key(known_key *known) {
     known_key_free(known);
 }
 
+static known_key *new_toy_key(void) {
+    cuzk_circuit *circuit;
+    assert_ok(toy_circuit_new(&circuit, (toy_size){(unsigned)by_scale(1, 2, 19), (unsigned)by_scale(3, 8, 15), 1}));
+    known_key *known = known_key_new("the toy circuit", circuit, CUZK_MAX_BATCH);
+    for (size_t i = 0; i < CUZK_MAX_BATCH; i++)
+        assert_ok(toy_witness_fill(&known->witnesses[i], circuit, i));
+    known_key_find_sums(known);
+    return known;
+}
+
 static const known_key *shared_key(size_t which) {
-    const char *const names[KEYS] = {"a circuit of bits", "a circuit of wides", "a circuit that fills its domain"};
-    const circuit_recipe recipes[KEYS] = {
+    const char *const names[] = {"a circuit of bits", "a circuit of wides", "a circuit that fills its domain"};
+    const circuit_recipe recipes[] = {
         {(uint32_t)by_scale(900, 5000, 40000), 5, 98}, {(uint32_t)by_scale(200, 600, 9000), 13, 0}, {256, 3, 60}};
-    if (!keys[which]) keys[which] = new_random_key(names[which], recipes[which], CUZK_MAX_BATCH);
+    if (!keys[which])
+        keys[which] = which == TOY ? new_toy_key() : new_random_key(names[which], recipes[which], CUZK_MAX_BATCH);
     return keys[which];
 }
 
 int free_shared_keys(void **state) {
     (void)state;
-    for (size_t i = 0; i < KEYS; i++)
+    for (size_t i = 0; i < TOY; i++)
         if (keys[i]) free_random_key(keys[i]);
+    if (keys[TOY]) {
+        cuzk_circuit_free((cuzk_circuit *)keys[TOY]->circuit);
+        known_key_free(keys[TOY]);
+    }
     return 0;
 }
 

@@ -1,18 +1,36 @@
 /* test_device BACKEND [--small|--large] [PATTERN]
  *
+ * BACKEND is cuda, cpu, or the CPU with the kernels avx2, ifma or ifma-twin.
  * --small takes sizes that suit compute-sanitizer, and --large those of a GPU. PATTERN picks tests by name, with * and
  * ?. */
+#include "device/ifma_twin.h"
 #include "device/suite.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+static const cuzk_kernels *chosen_kernels;
+
+static cuzk_status open_with_chosen_kernels(cuzk_device **device, const cuzk_device_options *options) {
+    return cuzk_cpu_open_with(device, options, options->portable ? &cuzk_portable_kernels : chosen_kernels);
+}
+
+static int choose_kernels(const cuzk_kernels *kernels) {
+    suite = (device_suite){.open = open_with_chosen_kernels, .scale = SCALE_CPU};
+    chosen_kernels = kernels;
+    if (!kernels) printf("skipped, since this processor lacks the instructions\n");
+    return kernels ? 0 : TEST_SKIPPED;
+}
+
 static int choose_backend(const char *name) {
     if (strcmp(name, "cpu") == 0) {
         suite = (device_suite){.open = cuzk_cpu_open, .scale = SCALE_CPU};
         return 0;
     }
+    if (strcmp(name, "avx2") == 0) return choose_kernels(cuzk_fma_kernels());
+    if (strcmp(name, "ifma") == 0) return choose_kernels(cuzk_ifma_kernels());
+    if (strcmp(name, "ifma-twin") == 0) return choose_kernels(&ifma_twin_kernels);
     if (strcmp(name, "cuda") == 0) {
         suite = (device_suite){.open = cuzk_cuda_open, .scale = SCALE_GPU};
         int cards = 0;
@@ -20,7 +38,7 @@ static int choose_backend(const char *name) {
         printf("skipped, since there is no GPU: %s\n", cuzk_error_message());
         return TEST_SKIPPED;
     }
-    fprintf(stderr, "usage: test_device cpu|cuda [--small|--large] [PATTERN]\n");
+    fprintf(stderr, "usage: test_device cpu|cuda|avx2|ifma|ifma-twin [--small|--large] [PATTERN]\n");
     return 2;
 }
 

@@ -151,5 +151,6 @@ cuzk_status cuzk_cpu_open_with(cuzk_device **device, const cuzk_device_options *
 }
 
 cuzk_status cuzk_cpu_open(cuzk_device **device, const cuzk_device_options *options) {
-    return cuzk_cpu_open_with(device, options, &cuzk_portable_kernels);
+    const cuzk_kernels *fastest = cuzk_ifma_kernels() ? cuzk_ifma_kernels() : cuzk_fma_kernels();
+    return cuzk_cpu_open_with(device, options, fastest && !options->portable ? fastest : &cuzk_portable_kernels);
 }

@@ -15,10 +15,10 @@ typedef struct {
 
 enum {
     CUZK_MAX_PAIRS = 1024, /* that share one inversion */
-    CUZK_PAIR_SCRATCH_BYTES = CUZK_MAX_PAIRS * 384,
+    CUZK_PAIR_SCRATCH_BYTES = CUZK_MAX_PAIRS * 192,
     CUZK_MAX_TILE_LANES = 8,
     CUZK_MAX_TILE_LEVELS = 9,
-    CUZK_TILE_SCRATCH_BYTES = 640 << CUZK_MAX_TILE_LEVELS,
+    CUZK_TILE_SCRATCH_BYTES = 768 << CUZK_MAX_TILE_LEVELS,
 };
 
 /* One transform of 2^levels points in each lane. Lanes that coincide must have the same twiddles. */
@@ -52,6 +52,10 @@ typedef struct {
 
 /* On blst alone. Its additions also take pairs whose result is a doubling. */
 extern const cuzk_kernels cuzk_portable_kernels;
+
+/* Null where the processor lacks the instructions. */
+const cuzk_kernels *cuzk_ifma_kernels(void);
+const cuzk_kernels *cuzk_fma_kernels(void);
 
 /* cuzk_cpu_open, with the kernels given. */
 cuzk_status cuzk_cpu_open_with(cuzk_device **device, const cuzk_device_options *options, const cuzk_kernels *kernels);
