@@ -40,7 +40,8 @@ static cuzk_status compare_inputs(const cuzk_filling *filling) {
     const cuzk_fr *inputs = cuzk_claim_inputs(filling->claim, filling->partition, &count);
     for (size_t i = 0; i < count; i++)
         if (!cuzk_fr_equal(inputs[i], filling->witness->wides[1 + i]))
-            return CUZK_FAIL(CUZK_ERR_INPUT, "partition %u: the openings give public input %zu another value than the chain does",
+            return CUZK_FAIL(CUZK_ERR_INPUT,
+                             "partition %u: the openings give public input %zu another value than the chain does",
                              filling->partition, 1 + i);
     return CUZK_OK;
 }
@@ -65,6 +66,8 @@ cuzk_status cuzk_claim_check(const cuzk_workers *workers, const cuzk_witness *wi
     uint32_t row;
     CUZK_TRY(cuzk_first_broken_row(workers, &row, circuit, witness));
     if (row == CUZK_NO_ROW) return status;
-    if (status == CUZK_OK) return CUZK_FAIL(CUZK_ERR_INTERNAL, "partition %u: the openings are sound, yet row %u is broken", partition, row);
+    if (status == CUZK_OK)
+        return CUZK_FAIL(CUZK_ERR_INTERNAL, "partition %u: the openings are sound, yet row %u is broken", partition,
+                         row);
     return CUZK_FAIL(status, "%s; the first broken row is %u", cuzk_error_message(), row);
 }

@@ -24,9 +24,10 @@ static uint64_t number(yajl_val object, const char *name) {
 static yajl_val read_json(const char *path) {
     static char text[1 << 16];
     FILE *file = fopen(path, "r");
-    assert_non_null(file);
-    text[fread(text, 1, sizeof text - 1, file)] = '\0';
-    fclose(file);
+    const size_t length = file ? fread(text, 1, sizeof text - 1, file) : 0;
+    if (file) fclose(file);
+    assert_in_range(length, 1, sizeof text - 2);
+    text[length] = '\0';
     yajl_val root = yajl_tree_parse(text, NULL, 0);
     assert_non_null(root);
     return root;
