@@ -21,8 +21,8 @@ __global__ void list_patterns(u32 *keys, u32 *values, u32 first, u32 length, con
 }
 
 template <class F> struct Memory {
-    Memory(Arena &arena, const PointList<F> &list, size_t chunk_points, size_t witnesses)
-        : chunks(arena, list, chunk_points), filler(arena, chunk_points, size_t{1} << witnesses),
+    Memory(Arena &arena, const PointList<F> &list, size_t chunk_points, size_t witnesses, bool pair_up)
+        : chunks(arena, list, chunk_points), filler(arena, chunk_points, size_t{1} << witnesses, pair_up),
           buckets(arena.take<Xyzz<F>>(size_t{1} << witnesses)), sums(arena.take<Jacobian<F>>(witnesses + 1)) {}
 
     Chunks<F> chunks;
@@ -34,17 +34,18 @@ template <class F> struct Memory {
 template <class F>
 void sum_together(const Context &context, Arena arena, HostPoint<F> *sums, const PointList<F> &list,
                   const Density &density, const WitnessBits &witnesses) {
-    const size_t limit = cuzk_min(context.max_chunk, list.in_vram ? 8 * step_points : step_points);
+    const size_t limit =
+        cuzk_min(cuzk_min(context.tuning.max_chunk, list.count), list.in_vram ? 8 * step_points : step_points);
+    const bool pair_up =
+        limit >= context.tuning.pair_up_from && fits<Memory<F>>(arena.left(), list, limit, witnesses.count, true);
     const size_t chunk_points = longest_chunk(list.count, limit, [&](size_t candidate) {
-        Arena counter;
-        const Memory<F> counted(counter, list, candidate, witnesses.count);
-        return counter.counted() <= arena.left();
+        return fits<Memory<F>>(arena.left(), list, candidate, witnesses.count, pair_up);
     });
-    Memory<F> memory(arena, list, cuzk_max(chunk_points, 1), witnesses.count);
+    Memory<F> memory(arena, list, cuzk_max(chunk_points, 1), witnesses.count, pair_up);
     for (size_t chunk = 0; chunk < memory.chunks.count(); chunk++) {
         const Affine<F> *points = memory.chunks.fetch(context, chunk);
         const u32 length = memory.chunks.length(chunk);
-        launch(list_patterns, length, context.stream, memory.filler.entries.keys, memory.filler.entries.values,
+        launch(list_patterns, length, context.stream, memory.filler.entries().keys, memory.filler.entries().values,
                memory.chunks.first(chunk), length, density, witnesses);
         memory.filler.fill(context, memory.buckets, 1u << witnesses.count, points, length, chunk > 0);
         if (chunk + 1 == memory.chunks.count())

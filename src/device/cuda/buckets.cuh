@@ -1,30 +1,31 @@
 // The two halves of every sum of points: filling buckets, and adding the buckets up by the bits of their numbers.
 #pragma once
 
-#include "device/cuda/math/curve.cuh"
-#include "device/cuda/sort.cuh"
+#include "device/cuda/pairing_up.cuh"
+
+#include <optional>
 
 namespace cuzk {
 
-// An entry's key is its bucket, or the number of buckets to drop it. Its value is a point's index, plus this to
-// subtract the point.
-constexpr u32 entry_negative = 1u << 31;
-
 template <class F> class BucketFiller {
   public:
-    BucketFiller(Arena &arena, size_t max_entries, size_t max_buckets);
+    BucketFiller(Arena &arena, size_t max_entries, size_t max_buckets, bool pair_up);
+
+    // For the caller to write before each fill.
+    Pairs &entries() {
+        return sorter_.entries;
+    }
 
     // Adds the first `entry_count` entries into the buckets, which count as empty unless `resume`.
     void fill(const Context &context, Xyzz<F> *buckets, u32 bucket_count, const Affine<F> *points, u32 entry_count,
               bool resume);
 
-    Pairs entries;
-
   private:
-    Pairs by_length_;
-    u32 *starts_;
+    RunSorter sorter_;
     u32 *partial_keys_[2];
     Xyzz<F> *partials_[2];
+    std::optional<PairPlanner> pair_planner_;
+    F *pair_x_ = nullptr, *pair_y_ = nullptr;
 };
 
 // For each of `sets` adjacent sets of 2^bits buckets, writes bits + 1 points: for each j the sum of the buckets whose

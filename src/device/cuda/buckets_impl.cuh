@@ -1,119 +1,102 @@
 // The kernels behind buckets.cuh. They take long to compile, so each group has a file of its own that includes this.
 //
-// The sorted entries are cut into cells of 64. One thread sums a bucket's entries up to the second cell boundary, and
+// The sorted entries are cut into cells of 64. One thread sums the head of a bucket's run, and
 // buckets are ordered by that length so that a warp's threads finish together. Each further cell of a long bucket has
 // its own thread, whose partial sum is folded in afterwards. So skew costs about 1% and never leaves the card idle.
 #pragma once
 
 #include "device/cuda/buckets.cuh"
+#include "device/cuda/pairing_up_impl.cuh"
 
 namespace cuzk {
 namespace {
 
-constexpr u32 cell_entries = 64, length_bits = 7, fold_span = 8, no_bucket = ~0u, point_block = 128;
+constexpr u32 fold_span = 8, no_bucket = ~0u, point_block = 128;
 
 // As many blocks as the registers of an addition leave room for.
 template <class F> constexpr int point_blocks_per_sm = sizeof(F) == sizeof(Fp) ? 3 : 2;
 
-__global__ void find_starts(u32 *starts, u32 bucket_count, const u32 *__restrict__ keys, u32 entry_count) {
-    const u32 bucket = thread_index();
-    if (bucket > bucket_count) return;
-    u32 low = 0;
-    for (u32 high = entry_count; low < high;) {
-        const u32 middle = low + (high - low) / 2;
-        if (keys[middle] < bucket)
-            low = middle + 1;
-        else
-            high = middle;
+// The points that entries name.
+template <class F> struct Sources {
+    const Affine<F> *key;
+    const F *pair_x, *pair_y;
+
+    // False for the identity.
+    __device__ bool load(Affine<F> &point, u32 value) const {
+        point = (value & entry_paired ? Coordinates<F>{pair_x, pair_y, 1} : coordinates_of(key))
+                    .at(value & entry_index_mask);
+        const bool real = !point.is_identity();
+        point.y = negate_if(value & entry_negative, point.y);
+        return real;
     }
-    starts[bucket] = low;
-}
-
-__device__ u32 first_run_end(const u32 *starts, u32 bucket) {
-    return min(starts[bucket + 1], (starts[bucket] + 2 * cell_entries - 1) / cell_entries * cell_entries);
-}
-
-__global__ void key_by_length(u32 *keys, u32 *buckets, u32 bucket_count, const u32 *starts) {
-    const u32 bucket = thread_index();
-    if (bucket >= bucket_count) return;
-    keys[bucket] = (1u << length_bits) - 1 - (first_run_end(starts, bucket) - starts[bucket]);
-    buckets[bucket] = bucket;
-}
+};
 
 template <class F> struct Fill {
-    const Affine<F> *points;
-    const u32 *keys, *values, *starts, *by_length;
+    Sources<F> sources;
+    Runs runs;
+    const u32 *by_length;
     Xyzz<F> *buckets, *partials;
     u32 *partial_keys;
-    u32 bucket_count, cell_count;
+    u32 cell_count;
     bool resume;
 };
 
 // One thread's share: entries [begin, end) go to `sum`, which counts as empty unless `resume`.
-template <class F> struct Run {
+template <class F> struct Share {
     u32 begin, end;
     Xyzz<F> *sum;
     bool resume;
 };
 
 // False if this thread has nothing to do.
-template <class F> __device__ __forceinline__ bool find_run(Run<F> &run, const Fill<F> &fill) {
+template <class F> __device__ __forceinline__ bool find_share(Share<F> &share, const Fill<F> &fill) {
+    const Runs &runs = fill.runs;
     const u32 thread = thread_index();
     if (thread < fill.cell_count) {
-        const u32 begin = thread * cell_entries, bucket = fill.keys[begin];
-        const bool further = thread > 0 && bucket < fill.bucket_count && fill.keys[begin - cell_entries] == bucket;
-        fill.partial_keys[thread] = further ? bucket : no_bucket;
-        if (further) run = {begin, min(begin + cell_entries, fill.starts[bucket + 1]), fill.partials + thread, false};
+        const u32 begin = thread * cell_entries;
+        const bool further =
+            thread > 0 && begin < runs.starts[runs.bucket_count] && runs.keys[begin - cell_entries] == runs.keys[begin];
+        const u32 bucket = fill.partial_keys[thread] = further ? runs.keys[begin] : no_bucket;
+        if (further) share = {begin, min(begin + cell_entries, runs.starts[bucket + 1]), fill.partials + thread, false};
         return further;
     }
-    if (thread - fill.cell_count >= fill.bucket_count) return false;
+    if (thread - fill.cell_count >= runs.bucket_count) return false;
     const u32 bucket = fill.by_length[thread - fill.cell_count];
-    run = {fill.starts[bucket], first_run_end(fill.starts, bucket), fill.buckets + bucket, fill.resume};
-    return run.begin < run.end || !fill.resume;
+    share = {runs.starts[bucket], runs.head_end(bucket), fill.buckets + bucket, fill.resume};
+    return share.begin < share.end || !fill.resume;
 }
 
-// False for the identity.
-template <class F> __device__ __forceinline__ bool load_entry(Affine<F> &point, const Affine<F> *points, u32 value) {
-    const uint4 *source = reinterpret_cast<const uint4 *>(points + (value & ~entry_negative));
-    UNROLL
-    for (u32 i = 0; i < sizeof point / sizeof(uint4); i++)
-        reinterpret_cast<uint4 *>(&point)[i] = __ldg(source + i);
-    const bool real = !point.is_identity();
-    point.y = negate_if(value & entry_negative, point.y);
-    return real;
-}
-
-// For a run that met equal or opposite points.
-template <class F>
-__device__ __noinline__ void sum_run_carefully(Run<F> run, const Affine<F> *points, const u32 *values) {
-    Xyzz<F> sum = run.resume ? *run.sum : Xyzz<F>{};
-    for (u32 i = run.begin; i < run.end; i++)
-        if (Affine<F> point; load_entry(point, points, values[i])) add_point_rarely(sum, to_xyzz(point));
-    *run.sum = sum;
+// For a share that met equal or opposite points.
+template <class F> __device__ __noinline__ void sum_carefully(Share<F> share, Sources<F> sources, const u32 *values) {
+    Xyzz<F> sum = share.resume ? *share.sum : Xyzz<F>{};
+    for (u32 i = share.begin; i < share.end; i++)
+        if (Affine<F> point; sources.load(point, values[i])) add_point_rarely(sum, to_xyzz(point));
+    *share.sum = sum;
 }
 
 template <class F> __global__ void __launch_bounds__(point_block, point_blocks_per_sm<F>) sum_runs(const Fill<F> fill) {
-    Run<F> run;
-    if (!find_run(run, fill)) return;
+    Share<F> share;
+    if (!find_share(share, fill)) return;
+    const u32 *values = fill.runs.values;
     Xyzz<F> sum = {};
-    if (run.resume) sum = *run.sum;
-    u32 i = run.begin;
-    for (; i < run.end && sum.is_identity(); i++)
-        if (Affine<F> point; load_entry(point, fill.points, fill.values[i])) sum = to_xyzz(point);
-    const bool added = i < run.end;
-    u32 value = added ? fill.values[i] : 0;
+    if (share.resume) sum = *share.sum;
+    u32 i = share.begin;
+    for (; i < share.end && sum.is_identity(); i++)
+        if (Affine<F> point; fill.sources.load(point, values[i])) sum = to_xyzz(point);
+    const bool added = i < share.end;
+    u32 value = added ? values[i] : 0;
     ROLLED
-    while (i < run.end) {
+    while (i < share.end) {
         Affine<F> point;
-        const bool real = load_entry(point, fill.points, value);
-        if (++i < run.end) value = fill.values[i];
+        const bool real = fill.sources.load(point, value);
+        if (++i < share.end) value = values[i];
         if (real) add_in_run(sum, point);
     }
     end_run(sum);
     if (added && is_zero(sum.zz))
-        sum_run_carefully(run, fill.points, fill.values);
+        sum_carefully(share, fill.sources, values);
     else
-        *run.sum = sum;
+        *share.sum = sum;
 }
 
 // Each thread takes `fold_span` partial sums. It adds those of a bucket that starts among them into the bucket; those
@@ -159,8 +142,13 @@ template <class F> __global__ void collect_sums(Jacobian<F> *sums, const Xyzz<F>
 } // namespace
 
 template <class F>
-BucketFiller<F>::BucketFiller(Arena &arena, size_t max_entries, size_t max_buckets)
-    : entries(arena, max_entries), by_length_(arena, max_buckets), starts_(arena.take<u32>(max_buckets + 1)) {
+BucketFiller<F>::BucketFiller(Arena &arena, size_t max_entries, size_t max_buckets, bool pair_up)
+    : sorter_(arena, max_entries, max_buckets) {
+    if (pair_up) {
+        pair_planner_.emplace(arena, max_entries, max_buckets);
+        pair_x_ = arena.take<F>(PairPlanner::sum_count(max_entries));
+        pair_y_ = arena.take<F>(PairPlanner::sum_count(max_entries));
+    }
     size_t count = cuzk_div_up(max_entries, cell_entries);
     for (int i = 0; i < 2; i++, count = cuzk_div_up(count, fold_span)) {
         partial_keys_[i] = arena.take<u32>(count);
@@ -172,14 +160,18 @@ template <class F>
 void BucketFiller<F>::fill(const Context &context, Xyzz<F> *buckets, u32 bucket_count, const Affine<F> *points,
                            u32 entry_count, bool resume) {
     const cudaStream_t stream = context.stream;
-    entries.sort(stream, entry_count, cuzk_log2_up(bucket_count + 1));
-    launch(find_starts, bucket_count + 1, stream, starts_, bucket_count, entries.keys, entry_count);
-    launch(key_by_length, bucket_count, stream, by_length_.keys, by_length_.values, bucket_count, starts_);
-    by_length_.sort(stream, bucket_count, length_bits);
+    Runs runs = sorter_.sort(stream, entry_count, bucket_count);
+    if (pair_planner_ && entry_count >= context.tuning.pair_up_from)
+        add_pairs(context, pair_x_, pair_y_, points, pair_planner_->plan(stream, runs, entries().spare()));
 
-    const u32 cell_count = cuzk_div_up(entry_count, cell_entries);
-    const Fill<F> fill = {points,  entries.keys, entries.values,   starts_,      by_length_.values,
-                          buckets, partials_[0], partial_keys_[0], bucket_count, cell_count,
+    const u32 cell_count = cuzk_div_up(runs.most_entries, cell_entries);
+    const Fill<F> fill = {{points, pair_x_, pair_y_},
+                          runs,
+                          sorter_.order_by_length(stream, runs),
+                          buckets,
+                          partials_[0],
+                          partial_keys_[0],
+                          cell_count,
                           resume};
     launch<point_block>(sum_runs<F>, cell_count + bucket_count, stream, fill);
 

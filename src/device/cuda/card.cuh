@@ -19,12 +19,11 @@ struct Lane {
 };
 
 struct Card : cuzk_device {
-    Card(const cuzk_device &description, const cuzk_device_options &options, uint64_t context_bytes)
-        : cuzk_device(description), account{vram_bytes, {context_bytes}},
-          max_chunk(options.max_chunk ? options.max_chunk : size_t{1} << max_log_domain) {}
+    Card(const cuzk_device &description, const Tuning &chosen, uint64_t context_bytes)
+        : cuzk_device(description), account{vram_bytes, {context_bytes}}, tuning(chosen) {}
 
     VramAccount account;
-    const size_t max_chunk;
+    const Tuning tuning;
     Lane lanes[CUZK_LANES] = {Lane(false), Lane(true)};
     Transforms transforms{account, lanes[CUZK_LANE_MAIN].stream};
     Generator generator{account};
@@ -34,7 +33,7 @@ struct Card : cuzk_device {
 class Operation {
   public:
     Operation(Card &card, cuzk_lane lane, const cuzk_run &run)
-        : lane_(card.lanes[lane]), guard_(lane_.busy), context{lane_.stream, lane_.copies, run, card.max_chunk} {}
+        : lane_(card.lanes[lane]), guard_(lane_.busy), context{lane_.stream, lane_.copies, run, card.tuning} {}
     ~Operation() {
         cudaStreamSynchronize(lane_.stream);
         cudaStreamSynchronize(lane_.copies);

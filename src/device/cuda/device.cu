@@ -105,6 +105,27 @@ cuzk_device_ops make_ops() {
     return ops;
 }
 
+int attribute(cudaDeviceAttr which, int ordinal) {
+    int value;
+    check(cudaDeviceGetAttribute(&value, which, ordinal), "asking for the GPU's properties");
+    return value;
+}
+
+// An affine addition moves 500 bytes in 56 clocks of a multiprocessor's multiplier, so it needs 9 bytes a clock, which
+// only cards with HBM have. Its kernel also needs asynchronous copies, and room for two blocks of 84 KiB.
+Tuning tune(const cuzk_device_options &options, const cudaDeviceProp &properties) {
+    const double bandwidth =
+        2.0 * attribute(cudaDevAttrMemoryClockRate, options.ordinal) * properties.memoryBusWidth / 8;
+    const double clocks = 1.0 * attribute(cudaDevAttrClockRate, options.ordinal) * properties.multiProcessorCount;
+    const bool pairs_up = !options.portable && bandwidth / clocks >= 9.5 && properties.major >= 8 &&
+                          properties.sharedMemPerMultiprocessor >= 170 * 1024;
+    Tuning tuning = {static_cast<unsigned>(properties.multiProcessorCount), size_t{1} << max_log_domain,
+                     size_t{1} << 23};
+    if (options.max_chunk) tuning = {tuning.multiprocessors, options.max_chunk, 0};
+    if (!pairs_up) tuning.pair_up_from = SIZE_MAX;
+    return tuning;
+}
+
 cuzk_device describe(const cuzk_device_options &options, const cudaDeviceProp &properties) {
     static const cuzk_device_ops ops = make_ops();
     cuzk_device device = {&ops, CUZK_BACKEND_CUDA, options.ordinal, "", "GPU", properties.totalGlobalMem};
@@ -141,7 +162,8 @@ cuzk_status cuzk_cuda_open(cuzk_device **device, const cuzk_device_options *opti
     const cuzk_status status = cuzk::on_card(options->ordinal, [&] {
         cudaDeviceProp properties;
         cuzk::check(cudaGetDeviceProperties(&properties, options->ordinal), "asking for the GPU's properties");
-        *device = new cuzk::Card(cuzk::describe(*options, properties), *options, cuzk::context_bytes);
+        *device =
+            new cuzk::Card(cuzk::describe(*options, properties), cuzk::tune(*options, properties), cuzk::context_bytes);
     });
     return status == CUZK_OK ? status : CUZK_FAIL_WITHIN(status, "GPU %d", options->ordinal);
 }

@@ -74,7 +74,7 @@ void Generator::multiply(const cuzk_run &run, Affine<F> *points, const cuzk_fr *
         for (size_t first = 0; first < count; first += batch) {
             const size_t turn = first / batch % 2, length = cuzk_min(batch, count - first);
             const Stream &stream = streams_[turn];
-            Context{stream, stream, run, batch}.checkpoint();
+            Context{stream, stream, run, {}}.checkpoint();
             Arena arena(staging_.data() + turn * staging_bytes, staging_bytes);
             Fr *in = arena.take<Fr>(length);
             Affine<F> *out = arena.take<Affine<F>>(length);

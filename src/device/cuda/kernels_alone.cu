@@ -23,7 +23,8 @@ __global__ void reverse_order(Fr *values, u32 bits) {
 
 template <class F>
 double msm_alone(Card &card, const cuzk_run &run, void *sum, const void *points, const cuzk_fr *scalars, size_t count) {
-    const Buffer memory(card.account, count * (sizeof(Affine<F>) + 2 * sizeof(Fr)) + ample_sum_scratch(count));
+    const Scratch scratch = card.tuning.pairs_up() ? Scratch::pairing : Scratch::ample;
+    const Buffer memory(card.account, count * (sizeof(Affine<F>) + 2 * sizeof(Fr)) + sum_scratch(count, scratch));
     const Operation operation(card, CUZK_LANE_MAIN, run);
     Arena arena(memory);
     Affine<F> *own_points = arena.take<Affine<F>>(count);

@@ -26,21 +26,28 @@ ListSet lists_that_fit(const cuzk_circuit &circuit, uint64_t room) {
 }
 
 struct Layout {
-    size_t workspace_bytes;
+    size_t workspace;
     ListSet in_vram;
     cuzk_footprint footprint;
 };
 
-// The workspace comes first: streaming hides under the kernels only if chunks are long.
-Layout lay_out(const Lane &lane, const cuzk_circuit &circuit, uint64_t room) {
+// An ample workspace comes first, since streaming hides under the kernels only if chunks are long. Then come the
+// lists, and last the room for pairing up.
+Layout lay_out(const Card &card, cuzk_lane lane, const cuzk_circuit &circuit, uint64_t room) {
     if (circuit.log_domain > max_log_domain)
         throw Failure{CUZK_FAIL(CUZK_ERR_INPUT, "a GPU proves at most 2^%u rows", max_log_domain)};
-    const size_t rows = DeviceCircuit::vram_bytes(circuit), present = lane.workspace_bytes;
-    const size_t least = rows + cuzk_max(least_workspace(circuit), present) - present;
-    if (room < least)
+    const size_t rows = DeviceCircuit::vram_bytes(circuit), present = card.lanes[lane].workspace_bytes;
+    const auto growth_for = [&](Scratch scratch) {
+        return cuzk_max(workspace_bytes(circuit, scratch), present) - present;
+    };
+    if (const size_t least = rows + growth_for(Scratch::least); room < least)
         throw Failure{CUZK_FAIL(CUZK_ERR_MEMORY, "the circuit needs at least %zu MiB of VRAM, but %zu MiB are free",
                                 cuzk_div_up(least, CUZK_MIB), room / CUZK_MIB)};
-    const size_t growth = cuzk_min(cuzk_max(ample_workspace(circuit), present) - present, room - rows);
+    size_t growth = cuzk_min(growth_for(Scratch::ample), room - rows);
+    if (const size_t more = growth_for(Scratch::pairing); card.tuning.pairs_up() && lane == CUZK_LANE_MAIN &&
+                                                          more <= room - rows &&
+                                                          lists_that_fit(circuit, room - rows - more).all())
+        growth = more;
     Layout layout = {present + growth, lists_that_fit(circuit, room - rows - growth), {rows, 0, growth, 0}};
     for (int list = 0; list < CUZK_LISTS; list++)
         (layout.in_vram[list] ? layout.footprint.key_vram_bytes : layout.footprint.key_host_bytes) +=
@@ -68,14 +75,14 @@ void grow_workspace(Card &card, Lane &lane, size_t bytes) {
 } // namespace
 
 cuzk_footprint Key::plan(Card &card, const cuzk_circuit &circuit, cuzk_lane lane, uint64_t vram_room) {
-    return lay_out(card.lanes[lane], circuit, vram_room).footprint;
+    return lay_out(card, lane, circuit, vram_room).footprint;
 }
 
 Key::Key(Card &owner, const cuzk_workers &workers, const cuzk_circuit &proved, cuzk_lane own_lane, uint64_t vram_room)
     : cuzk_device_key{&owner, &proved, 0, 0}, card(owner), lane(own_lane), rows(card.account, proved),
       rows_bytes_(DeviceCircuit::vram_bytes(proved)) {
-    const Layout layout = lay_out(card.lanes[lane], proved, vram_room);
-    grow_workspace(card, card.lanes[lane], layout.workspace_bytes);
+    const Layout layout = lay_out(card, lane, proved, vram_room);
+    grow_workspace(card, card.lanes[lane], layout.workspace);
     for (int list = 0; list < CUZK_LISTS; list++) {
         const size_t bytes = list_bytes(proved, list);
         lists_[list] = layout.in_vram[list] ? Buffer(card.account, bytes) : Buffer(workers, bytes);

@@ -28,6 +28,7 @@ struct Plan {
     std::vector<WindowGroup> groups;
     size_t chunk_points = 0;
     bool all_live = false; // every window keeps its buckets, so that streamed points cross the bus once
+    bool pair_up = false;
 
     size_t max_entries() const {
         size_t most = 0;
@@ -43,8 +44,8 @@ struct Plan {
     }
 };
 
-Plan lay_out(u32 windows, size_t chunk_points, bool all_live) {
-    Plan plan = {{}, chunk_points, all_live};
+Plan lay_out(u32 windows, size_t chunk_points, bool all_live, bool pair_up) {
+    Plan plan = {{}, chunk_points, all_live, pair_up};
     const u32 group_limit = cuzk_max(1, entries_to_fill_card / chunk_points);
     for (u32 window = 0, bit = 0; window < windows; window++) {
         const u32 width = scalar_bits / windows + (window < scalar_bits % windows);
@@ -58,7 +59,7 @@ Plan lay_out(u32 windows, size_t chunk_points, bool all_live) {
 
 template <class F> struct Memory {
     Memory(Arena &arena, const Plan &plan, const PointList<F> &list)
-        : chunks(arena, list, plan.chunk_points), filler(arena, plan.max_entries(), plan.buckets(false)),
+        : chunks(arena, list, plan.chunk_points), filler(arena, plan.max_entries(), plan.buckets(false), plan.pair_up),
           buckets(arena.take<Xyzz<F>>(plan.buckets(plan.all_live))), sums(arena.take<Jacobian<F>>(scalar_bits)) {}
 
     Chunks<F> chunks;
@@ -67,30 +68,39 @@ template <class F> struct Memory {
     Jacobian<F> *sums; // one for each bit: see combine()
 };
 
-// The cheapest plan that fits. In mixed additions: an entry costs 1; a bucket costs two full additions of 1.45 and
-// saves its first; each further chunk reloads it; and each round of kernels has a fixed latency.
-template <class F> Plan choose_plan(const PointList<F> &list, size_t room, size_t max_chunk) {
-    constexpr double bucket_cost = 2.1, reload_cost = 0.3, round_cost = 1e6;
+// In mixed additions: an entry costs 1, or less in a pair; a bucket costs two full additions of 1.45 and saves its
+// first; each further chunk reloads it; pairing up leaves a few points of each run; and each round of kernels has a
+// latency.
+double cost_of(const Plan &plan, size_t points) {
+    constexpr double paired_cost = 0.8, bucket_cost = 2.1, reload_cost = 0.3, unpaired_cost = 0.8, round_cost = 1e6;
+    const double chunks = cuzk_div_up(points, plan.chunk_points);
+    double cost =
+        plan.buckets(true) * (bucket_cost + (chunks - 1) * reload_cost + plan.pair_up * chunks * unpaired_cost);
+    for (const WindowGroup &group : plan.groups)
+        cost +=
+            1.0 * group.windows * points * (plan.pair_up ? paired_cost : 1) + chunks * round_cost * (1 + plan.pair_up);
+    return cost;
+}
+
+template <class F> Plan cheapest_plan(const PointList<F> &list, size_t room, const Tuning &tuning) {
     Plan best;
     double best_cost = std::numeric_limits<double>::infinity();
-    for (u32 windows = fewest_windows; windows <= most_windows && double(windows) * list.count < best_cost; windows++) {
-        const auto plan_for = [&](size_t points) {
-            return lay_out(windows, points, !list.in_vram && points < list.count);
-        };
-        const size_t points = longest_chunk(list.count, max_chunk, [&](size_t candidate) {
-            Arena counter;
-            const Memory<F> counted(counter, plan_for(candidate), list);
-            return counter.counted() <= room;
-        });
-        if (points == 0) continue;
-        const Plan plan = plan_for(points);
-        const double chunks = cuzk_div_up(list.count, points);
-        const double cost = double(windows) * list.count +
-                            plan.buckets(true) * (bucket_cost + (chunks - 1) * reload_cost) +
-                            chunks * plan.groups.size() * round_cost;
-        if (cost < best_cost) {
-            best = plan;
-            best_cost = cost;
+    for (u32 windows = fewest_windows; windows <= most_windows && 0.8 * windows * list.count < best_cost; windows++) {
+        for (const bool pair_up : {tuning.pairs_up(), false}) {
+            const auto plan_for = [&](size_t points) {
+                return lay_out(windows, points, !list.in_vram && points < list.count, pair_up);
+            };
+            const size_t points = longest_chunk(list.count, tuning.max_chunk, [&](size_t candidate) {
+                return fits<Memory<F>>(room, plan_for(candidate), list);
+            });
+            if (points == 0) continue;
+            const Plan plan = plan_for(points);
+            if (pair_up && plan.max_entries() < tuning.pair_up_from) continue;
+            if (const double cost = cost_of(plan, list.count); cost < best_cost) {
+                best = plan;
+                best_cost = cost;
+            }
+            if (!pair_up || tuning.pair_up_from == 0) break;
         }
     }
     if (best.groups.empty()) throw Failure{CUZK_FAIL(CUZK_ERR_INTERNAL, "no plan for a sum fits the GPU workspace")};
@@ -162,7 +172,7 @@ template <class F>
 HostPoint<F> msm(const Context &context, Arena arena, Fr *digits, const PointList<F> &list, const Scalars &scalars) {
     if (list.count == 0) return {};
     const cudaStream_t stream = context.stream;
-    const Plan plan = choose_plan(list, arena.left(), context.max_chunk);
+    const Plan plan = cheapest_plan(list, arena.left(), context.tuning);
     Memory<F> memory(arena, plan, list);
     u32 *words = reinterpret_cast<u32 *>(digits);
     launch(bias_scalars, scalars.reversed_bits ? size_t{1} << scalars.reversed_bits : list.count, stream, words,
@@ -177,8 +187,8 @@ HostPoint<F> msm(const Context &context, Arena arena, Fr *digits, const PointLis
             Xyzz<F> *buckets = memory.buckets;
             for (size_t i = first; i < first + live; buckets += plan.groups[i++].buckets()) {
                 const WindowGroup &group = plan.groups[i];
-                launch(list_digits, group.windows * length, stream, memory.filler.entries.keys,
-                       memory.filler.entries.values, words + memory.chunks.first(chunk), list.count, length, group);
+                launch(list_digits, group.windows * length, stream, memory.filler.entries().keys,
+                       memory.filler.entries().values, words + memory.chunks.first(chunk), list.count, length, group);
                 memory.filler.fill(context, buckets, group.buckets(), points, group.windows * length, chunk > 0);
                 if (chunk + 1 == chunks)
                     sum_by_bits(stream, memory.sums + group.first_bit, buckets, group.windows, group.width - 1);

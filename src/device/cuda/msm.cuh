@@ -18,13 +18,18 @@ struct Scalars {
 template <class F>
 HostPoint<F> msm(const Context &context, Arena arena, Fr *digits, const PointList<F> &list, const Scalars &scalars);
 
-// The least arena that any sum of this many points can work in, and the size past which none gains much.
-inline size_t least_sum_scratch(size_t points) {
-    return 16 * CUZK_MIB + 8 * points;
-}
+// How large an arena is for sums of up to so many points.
+enum class Scratch {
+    least,   // any sum works, in short chunks
+    ample,   // no more would help, unless the card pairs up
+    pairing, // room for that too
+};
 
-inline size_t ample_sum_scratch(size_t points) {
-    return 16 * CUZK_MIB + cuzk_max(48 * points, cuzk_min(1024 * points, CUZK_GIB));
+inline size_t sum_scratch(size_t points, Scratch scratch) {
+    if (scratch == Scratch::least) return 16 * CUZK_MIB + 8 * points;
+    // A short list needs more for each point, since its windows are filled together.
+    const size_t ample = 16 * CUZK_MIB + cuzk_max(48 * points, cuzk_min(1024 * points, CUZK_GIB));
+    return scratch == Scratch::ample ? ample : ample * 8 / 3;
 }
 
 } // namespace cuzk

@@ -72,11 +72,11 @@ template <class F> class Chunks {
     Affine<F> *staging_[2] = {};
 };
 
-// The longest chunk, of at most `limit` points, that cuts a list evenly and for which fits(points) holds; or 0.
-template <class Fits> size_t longest_chunk(size_t list_points, size_t limit, Fits fits) {
+// The longest chunk, of at most `limit` points, that cuts a list evenly and for which fit(points) holds; or 0.
+template <class Fit> size_t longest_chunk(size_t list_points, size_t limit, Fit fit) {
     for (size_t chunks = cuzk_div_up(list_points, limit);; chunks += cuzk_div_up(chunks, 8)) {
         const size_t points = cuzk_div_up(list_points, chunks);
-        if (fits(points)) return points;
+        if (fit(points)) return points;
         if (points == 1) return 0;
     }
 }

@@ -1,22 +1,12 @@
 #include "device/cuda/prove.cuh"
 
 #include "device/cuda/bit_sums.cuh"
-#include "device/cuda/msm.cuh"
 
 namespace cuzk {
 namespace {
 
 size_t bit_words(const cuzk_circuit &circuit) {
     return circuit.slots[CUZK_SLOTS_BIT] / 64;
-}
-
-size_t workspace_with(const cuzk_circuit &circuit, size_t (*sum_scratch)(size_t)) {
-    const size_t domain = size_t{1} << circuit.log_domain, wides = circuit.slots[CUZK_SLOTS_WIDE];
-    const size_t transforms = 2 * domain * sizeof(Fr) + cuzk_witness_bytes(&circuit);
-    const size_t quotient = domain * sizeof(Fr) + sum_scratch(domain);
-    const size_t bits = CUZK_MAX_BATCH * bit_words(circuit) * sizeof(u64) + sum_scratch(circuit.slots[CUZK_SLOTS_BIT]);
-    const size_t full_size = 2 * wides * sizeof(Fr) + sum_scratch(wides);
-    return cuzk_max(cuzk_max(transforms, quotient), cuzk_max(bits, full_size)) + 4 * Arena::alignment;
 }
 
 Fr plain(cuzk_fr value) {
@@ -86,12 +76,14 @@ void add_wide_sums(const Key &key, const Context &context, Arena arena, cuzk_wit
 
 } // namespace
 
-size_t least_workspace(const cuzk_circuit &circuit) {
-    return workspace_with(circuit, least_sum_scratch);
-}
-
-size_t ample_workspace(const cuzk_circuit &circuit) {
-    return workspace_with(circuit, ample_sum_scratch);
+size_t workspace_bytes(const cuzk_circuit &circuit, Scratch scratch) {
+    const size_t domain = size_t{1} << circuit.log_domain, wides = circuit.slots[CUZK_SLOTS_WIDE];
+    const size_t transforms = 2 * domain * sizeof(Fr) + cuzk_witness_bytes(&circuit);
+    const size_t quotient = domain * sizeof(Fr) + sum_scratch(domain, scratch);
+    const size_t bits =
+        CUZK_MAX_BATCH * bit_words(circuit) * sizeof(u64) + sum_scratch(circuit.slots[CUZK_SLOTS_BIT], scratch);
+    const size_t full_size = 2 * wides * sizeof(Fr) + sum_scratch(wides, scratch);
+    return cuzk_max(cuzk_max(transforms, quotient), cuzk_max(bits, full_size)) + 4 * Arena::alignment;
 }
 
 blst_p1 quotient_sum(const Key &key, const cuzk_run &run, const cuzk_witness &witness) {

@@ -132,12 +132,30 @@ class Arena {
     size_t left_ = SIZE_MAX;
 };
 
+// Whether a `Memory`, made from an arena and these arguments, takes at most `room` bytes.
+template <class Memory, class... Arguments> bool fits(size_t room, const Arguments &...arguments) {
+    Arena counter;
+    const Memory counted(counter, arguments...);
+    return counter.counted() <= room;
+}
+
+// The choices that follow from a card's properties.
+struct Tuning {
+    unsigned multiprocessors;
+    size_t max_chunk;    // the most points in one step of a sum
+    size_t pair_up_from; // the fewest entries that are worth pairing_up.cuh; SIZE_MAX if it never pays
+
+    bool pairs_up() const {
+        return pair_up_from != SIZE_MAX;
+    }
+};
+
 // What one operation runs on.
 struct Context {
     const Stream &stream;
     const Stream &copies; // for key points that stream in under the kernels
     const cuzk_run &run;
-    size_t max_chunk;
+    Tuning tuning;
 
     // Ends a step: waits for the device, then lets the caller cancel or pre-empt.
     void checkpoint() const {

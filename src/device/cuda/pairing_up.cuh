@@ -1,0 +1,66 @@
+// Shortens runs by adding their points in pairs, in affine coordinates with shared inversions: 6 multiplications an
+// addition instead of 10, for five times the memory traffic. It pays on cards with very fast memory.
+//
+// A run is cut into blocks of 16 points, and at most one each of 8, 4 and 2. The blocks of all runs are lined up, the
+// largest first, so every round simply adds neighbours over a prefix of the line. What is left of a run is one sum for
+// each block, and perhaps one single point.
+#pragma once
+
+#include "device/cuda/runs.cuh"
+
+namespace cuzk {
+
+constexpr u32 pair_rounds = 4;
+
+// of_size[k] blocks of 2^k points. Entry 0 counts all that is left afterwards.
+struct BlockCounts {
+    u32 of_size[pair_rounds + 1];
+
+    // How many points lie in blocks of 2^k or more.
+    __device__ u32 points_from(u32 k) const {
+        u32 points = 0;
+        UNROLL
+        for (u32 size = 1; size <= pair_rounds; size++)
+            points += size >= k ? of_size[size] << size : 0;
+        return points;
+    }
+};
+
+// Odd rounds write from the start of the array of sums, and even ones from `even_start`. A round overwrites only what
+// the round before it has consumed.
+struct PairLine {
+    const u32 *values;
+    const BlockCounts *totals;
+    u32 even_start;
+
+    __host__ __device__ u32 output_start(u32 round) const {
+        return round % 2 ? 0 : even_start;
+    }
+};
+
+class PairPlanner {
+  public:
+    PairPlanner(Arena &arena, size_t max_entries, size_t max_buckets);
+
+    // Lines up the blocks in `line_values`, which has room for all entries, and changes `runs` to what will be left.
+    PairLine plan(cudaStream_t stream, Runs &runs, u32 *line_values) const;
+
+    static size_t sum_count(size_t max_entries) {
+        return even_start(max_entries) + max_entries / 4;
+    }
+
+  private:
+    static size_t even_start(size_t entries) {
+        return cuzk_round_up(entries / 2, 32);
+    }
+
+    BlockCounts *counts_;
+    u32 *keys_, *values_, *starts_;
+    size_t scratch_bytes_;
+    char *scratch_;
+};
+
+// Runs the rounds, with sum i going to x[i] and y[i].
+template <class F> void add_pairs(const Context &context, F *x, F *y, const Affine<F> *points, const PairLine &line);
+
+} // namespace cuzk
