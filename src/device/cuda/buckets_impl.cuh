@@ -1,8 +1,4 @@
 // The kernels behind buckets.cuh. They take long to compile, so each group has a file of its own that includes this.
-//
-// The sorted entries are cut into cells of 64. One thread sums the head of a bucket's run, and
-// buckets are ordered by that length so that a warp's threads finish together. Each further cell of a long bucket has
-// its own thread, whose partial sum is folded in afterwards. So skew costs about 1% and never leaves the card idle.
 #pragma once
 
 #include "device/cuda/buckets.cuh"
@@ -11,7 +7,7 @@
 namespace cuzk {
 namespace {
 
-constexpr u32 fold_span = 8, no_bucket = ~0u, point_block = 128;
+constexpr u32 fold_span = 8, point_block = 128;
 
 // As many blocks as the registers of an addition leave room for.
 template <class F> constexpr int point_blocks_per_sm = sizeof(F) == sizeof(Fp) ? 3 : 2;
@@ -31,55 +27,36 @@ template <class F> struct Sources {
     }
 };
 
+// A head is summed into its bucket. A further cell gives a partial sum, which is folded in afterwards.
 template <class F> struct Fill {
     Sources<F> sources;
     Runs runs;
-    const u32 *by_length;
+    const u32 *order;
     Xyzz<F> *buckets, *partials;
     u32 *partial_keys;
-    u32 cell_count;
     bool resume;
 };
-
-// One thread's share: entries [begin, end) go to `sum`, which counts as empty unless `resume`.
-template <class F> struct Share {
-    u32 begin, end;
-    Xyzz<F> *sum;
-    bool resume;
-};
-
-// False if this thread has nothing to do.
-template <class F> __device__ __forceinline__ bool find_share(Share<F> &share, const Fill<F> &fill) {
-    const Runs &runs = fill.runs;
-    const u32 thread = thread_index();
-    if (thread < fill.cell_count) {
-        const u32 begin = thread * cell_entries;
-        const bool further =
-            thread > 0 && begin < runs.starts[runs.bucket_count] && runs.keys[begin - cell_entries] == runs.keys[begin];
-        const u32 bucket = fill.partial_keys[thread] = further ? runs.keys[begin] : no_bucket;
-        if (further) share = {begin, min(begin + cell_entries, runs.starts[bucket + 1]), fill.partials + thread, false};
-        return further;
-    }
-    if (thread - fill.cell_count >= runs.bucket_count) return false;
-    const u32 bucket = fill.by_length[thread - fill.cell_count];
-    share = {runs.starts[bucket], runs.head_end(bucket), fill.buckets + bucket, fill.resume};
-    return share.begin < share.end || !fill.resume;
-}
 
 // For a share that met equal or opposite points.
-template <class F> __device__ __noinline__ void sum_carefully(Share<F> share, Sources<F> sources, const u32 *values) {
-    Xyzz<F> sum = share.resume ? *share.sum : Xyzz<F>{};
+template <class F>
+__device__ __noinline__ void sum_carefully(Xyzz<F> *out, bool resume, Share share, Sources<F> sources,
+                                           const u32 *values) {
+    Xyzz<F> sum = resume ? *out : Xyzz<F>{};
     for (u32 i = share.begin; i < share.end; i++)
         if (Affine<F> point; sources.load(point, values[i])) add_point_rarely(sum, to_xyzz(point));
-    *share.sum = sum;
+    *out = sum;
 }
 
-template <class F> __global__ void __launch_bounds__(point_block, point_blocks_per_sm<F>) sum_runs(const Fill<F> fill) {
-    Share<F> share;
-    if (!find_share(share, fill)) return;
-    const u32 *values = fill.runs.values;
-    Xyzz<F> sum = {};
-    if (share.resume) sum = *share.sum;
+template <class F>
+__global__ void __launch_bounds__(point_block, point_blocks_per_sm<F>) sum_shares(const Fill<F> fill) {
+    if (thread_index() >= fill.runs.share_count()) return;
+    const u32 number = fill.order[thread_index()], cell = number - fill.runs.bucket_count, *values = fill.runs.values;
+    const Share share = fill.runs.share(number);
+    const bool head = number < fill.runs.bucket_count, resume = head && fill.resume;
+    if (!head) fill.partial_keys[cell] = share.bucket;
+    if (share.begin == share.end && (resume || !head)) return;
+    Xyzz<F> *out = head ? fill.buckets + number : fill.partials + cell, sum = {};
+    if (resume) sum = *out;
     u32 i = share.begin;
     for (; i < share.end && sum.is_identity(); i++)
         if (Affine<F> point; fill.sources.load(point, values[i])) sum = to_xyzz(point);
@@ -94,9 +71,9 @@ template <class F> __global__ void __launch_bounds__(point_block, point_blocks_p
     }
     end_run(sum);
     if (added && is_zero(sum.zz))
-        sum_carefully(share, fill.sources, values);
+        sum_carefully(out, resume, share, fill.sources, values);
     else
-        *share.sum = sum;
+        *out = sum;
 }
 
 // Each thread takes `fold_span` partial sums. It adds those of a bucket that starts among them into the bucket; those
@@ -164,19 +141,12 @@ void BucketFiller<F>::fill(const Context &context, Xyzz<F> *buckets, u32 bucket_
     if (pair_planner_ && entry_count >= context.tuning.pair_up_from)
         add_pairs(context, pair_x_, pair_y_, points, pair_planner_->plan(stream, runs, entries().spare()));
 
-    const u32 cell_count = cuzk_div_up(runs.most_entries, cell_entries);
-    const Fill<F> fill = {{points, pair_x_, pair_y_},
-                          runs,
-                          sorter_.order_by_length(stream, runs),
-                          buckets,
-                          partials_[0],
-                          partial_keys_[0],
-                          cell_count,
-                          resume};
-    launch<point_block>(sum_runs<F>, cell_count + bucket_count, stream, fill);
+    const Fill<F> fill = {{points, pair_x_, pair_y_}, runs,  sorter_.order_shares(stream, runs), buckets, partials_[0],
+                          partial_keys_[0],           resume};
+    launch<point_block>(sum_shares<F>, runs.share_count(), stream, fill);
 
     // The first partial sum of a round never has a bucket, so a round of one is done.
-    for (u32 count = cell_count, from = 0; count > 1; count = cuzk_div_up(count, fold_span), from ^= 1)
+    for (u32 count = runs.cell_count(), from = 0; count > 1; count = cuzk_div_up(count, fold_span), from ^= 1)
         launch<point_block>(fold_partials<F>, cuzk_div_up(count, fold_span), stream, buckets, partial_keys_[from ^ 1],
                             partials_[from ^ 1], partial_keys_[from], partials_[from], count);
 }

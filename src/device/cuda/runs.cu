@@ -20,11 +20,12 @@ __global__ void find_starts(u32 *starts, u32 bucket_count, const u32 *__restrict
     starts[bucket] = low;
 }
 
-__global__ void key_by_length(u32 *keys, u32 *buckets, const Runs runs) {
-    const u32 bucket = thread_index();
-    if (bucket >= runs.bucket_count) return;
-    keys[bucket] = (1u << length_bits) - 1 - (runs.head_end(bucket) - runs.starts[bucket]);
-    buckets[bucket] = bucket;
+__global__ void key_by_length(u32 *keys, u32 *numbers, const Runs runs) {
+    const u32 number = thread_index();
+    if (number >= runs.share_count()) return;
+    const Share share = runs.share(number);
+    keys[number] = (1u << length_bits) - 1 - (share.end - share.begin);
+    numbers[number] = number;
 }
 
 } // namespace
@@ -35,9 +36,9 @@ Runs RunSorter::sort(cudaStream_t stream, u32 entry_count, u32 bucket_count) {
     return {entries.keys, entries.values, starts_, bucket_count, entry_count};
 }
 
-const u32 *RunSorter::order_by_length(cudaStream_t stream, const Runs &runs) {
-    launch(key_by_length, runs.bucket_count, stream, by_length_.keys, by_length_.values, runs);
-    by_length_.sort(stream, runs.bucket_count, length_bits);
+const u32 *RunSorter::order_shares(cudaStream_t stream, const Runs &runs) {
+    launch(key_by_length, runs.share_count(), stream, by_length_.keys, by_length_.values, runs);
+    by_length_.sort(stream, runs.share_count(), length_bits);
     return by_length_.values;
 }
 

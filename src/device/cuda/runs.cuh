@@ -11,30 +11,52 @@ constexpr u32 entry_negative = 1u << 31; // the point is subtracted
 constexpr u32 entry_paired = 1u << 30;   // it is not the key's, but a sum from pairing_up.cuh
 constexpr u32 entry_index_mask = entry_paired - 1;
 
-// Runs are cut into cells of this many entries: see buckets_impl.cuh.
-constexpr u32 cell_entries = 64;
+constexpr u32 cell_entries = 64, no_bucket = ~0u;
+
+// Entries [begin, end), all of one bucket, for one thread to sum.
+struct Share {
+    u32 bucket, begin, end;
+};
 
 // Bucket b has the entries from starts[b] to starts[b + 1].
+//
+// The entries are cut into cells. The head of a run, up to its second cell boundary, is one share, and so is each
+// further cell of a long run. So skewed buckets cost about 1% and never leave the card idle.
 struct Runs {
     const u32 *keys, *values, *starts;
     u32 bucket_count;
     u32 most_entries; // at least starts[bucket_count], which only the device knows
 
-    // The head of a run ends at its second cell boundary.
-    __device__ u32 head_end(u32 bucket) const {
-        return min(starts[bucket + 1], (starts[bucket] + 2 * cell_entries - 1) / cell_entries * cell_entries);
+    __host__ __device__ u32 cell_count() const {
+        return (most_entries + cell_entries - 1) / cell_entries;
+    }
+    __host__ __device__ u32 share_count() const {
+        return bucket_count + cell_count();
+    }
+
+    // Shares are numbered with the heads first. A cell that lies in heads has no bucket.
+    __device__ Share share(u32 number) const {
+        if (number < bucket_count) {
+            const u32 head_end = (starts[number] + 2 * cell_entries - 1) / cell_entries * cell_entries;
+            return {number, starts[number], min(starts[number + 1], head_end)};
+        }
+        const u32 begin = (number - bucket_count) * cell_entries;
+        if (begin == 0 || begin >= starts[bucket_count] || keys[begin - cell_entries] != keys[begin])
+            return {no_bucket, 0, 0};
+        return {keys[begin], begin, min(begin + cell_entries, starts[keys[begin] + 1])};
     }
 };
 
 class RunSorter {
   public:
     RunSorter(Arena &arena, size_t max_entries, size_t max_buckets)
-        : entries(arena, max_entries), by_length_(arena, max_buckets), starts_(arena.take<u32>(max_buckets + 1)) {}
+        : entries(arena, max_entries), by_length_(arena, max_buckets + cuzk_div_up(max_entries, cell_entries)),
+          starts_(arena.take<u32>(max_buckets + 1)) {}
 
     Runs sort(cudaStream_t stream, u32 entry_count, u32 bucket_count);
 
-    // The buckets, the one with the longest head first.
-    const u32 *order_by_length(cudaStream_t stream, const Runs &runs);
+    // The shares' numbers, the longest first, so that the threads of a warp finish together.
+    const u32 *order_shares(cudaStream_t stream, const Runs &runs);
 
     Pairs entries;
 

@@ -91,17 +91,6 @@ inline void multiply_add(u32 &low, u32 &high, u32 a, u32 b, bool carry_in) {
 
 #endif
 
-[[maybe_unused]] static __constant__ u32 unwritten_constant;
-
-// A zero that the compiler cannot fold, to keep it from a rewrite that costs more than it saves.
-CUZK_INLINE u32 opaque_zero() {
-#ifdef __CUDA_ARCH__
-    return unwritten_constant;
-#else
-    return 0;
-#endif
-}
-
 // An unsigned integer of N words, the lowest first.
 template <int N> struct alignas(16) Words {
     u32 word[N];
@@ -159,10 +148,11 @@ template <int N> CUZK_INLINE Words<N> reduce_once(const Words<N> &a, const Words
     return pick(borrowed(), a, less);
 }
 
-// For a and b below the bound, a - b modulo the bound.
+// a - b modulo the bound, if they differ by less than that.
 template <int N> CUZK_INLINE Words<N> subtract_modulo(const Words<N> &a, const Words<N> &b, const Words<N> &bound) {
-    const Words<N> difference = a - b;
-    return difference + pick(borrowed(), bound, Words<N>{});
+    Words<N> difference = a - b;
+    if (borrowed()) difference = difference + bound;
+    return difference;
 }
 
 } // namespace cuzk

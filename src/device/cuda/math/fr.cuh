@@ -19,11 +19,13 @@ CUZK_INLINE Fr sub(const Fr &a, const Fr &b) {
     return subtract_modulo(a, b, fr_modulus());
 }
 
-// a b / R. The running sum is split as in fp.cuh. The low words of r are 1 and 2^32 - 1, so the quotient digit is just
-// -t, and two of its eight products need no multiplier.
+// a b / R, as (a b - q r) / R for the q that makes it exact. The running sum is split as in fp.cuh, and adds q (R - r)
+// in place of subtracting q r. The low two words of R - r are 2^32 - 1 and 0. So each digit of q is just the sum's
+// lowest word t, and those two words only move t one place up.
 CUZK_INLINE Fr mul(const Fr &a, const Fr &b) {
     constexpr Fr r = fr_modulus();
     u32 halves[2][17] = {};
+    Fr q;
     UNROLL
     for (int i = 0; i < 8; i++) {
         u32 *even = halves[i & 1] + i, *odd = halves[~i & 1] + i;
@@ -33,27 +35,23 @@ CUZK_INLINE Fr mul(const Fr &a, const Fr &b) {
         UNROLL
         for (int j = 0; j < 8; j += 2)
             multiply_add(even[j], even[j + 1], a[j], b[i], j > 0);
-        odd[8] = addc(odd[8], 0);
-
-        // If ptxas saw a negation, it would move the sign into the products and stop fusing them.
-        const u32 t = add_cc(even[0], odd[0]), digit = opaque_zero() - t;
-        odd[1] = addc_cc(odd[1], t); // digit (2^32 - 1) has the words t and digit - 1, or is zero
-        odd[2] = addc_cc(odd[2], digit - (digit != 0));
-        UNROLL
-        for (int j = 3; j < 8; j += 2)
-            multiply_add(odd[j], odd[j + 1], r[j], digit, true);
-        add_cc(t, ~0u); // t + digit carries unless t = 0
-        even[1] = addc_cc(even[1], 0);
+        // These top words never carry out. Passing the flag on all the same keeps ptxas from adding on the multiplier.
+        odd[8] = addc_cc(odd[8], 0);
+        q[i] = addc_cc(even[0], odd[0]);
+        even[1] = addc_cc(even[1], q[i]);
         UNROLL
         for (int j = 2; j < 8; j += 2)
-            multiply_add(even[j], even[j + 1], r[j], digit, true);
-        odd[8] = addc(odd[8], 0);
+            multiply_add(even[j], even[j + 1], ~r[j], q[i], true);
+        odd[8] = addc_cc(odd[8], 0);
+        UNROLL
+        for (int j = 3; j < 8; j += 2)
+            multiply_add(odd[j], odd[j + 1], ~r[j], q[i], true);
     }
     Fr upper[2];
     UNROLL
     for (int i = 0; i < 16; i++)
         upper[i / 8][i % 8] = halves[i / 8][8 + i % 8];
-    return reduce_once(upper[0] + upper[1], r);
+    return subtract_modulo(upper[0] + upper[1], q, r);
 }
 
 // Bits [first, first + width) of the integer whose word i is word(i), for width <= 32.
