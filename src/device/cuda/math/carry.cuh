@@ -151,7 +151,11 @@ template <int N> CUZK_INLINE Words<N> reduce_once(const Words<N> &a, const Words
 // a - b modulo the bound, if they differ by less than that.
 template <int N> CUZK_INLINE Words<N> subtract_modulo(const Words<N> &a, const Words<N> &b, const Words<N> &bound) {
     Words<N> difference = a - b;
-    if (borrowed()) difference = difference + bound;
+    // ptxas predicates a short addition, but would branch around a long one.
+    if constexpr (N > 8)
+        return difference + pick(borrowed(), bound, Words<N>{});
+    else if (borrowed())
+        difference = difference + bound;
     return difference;
 }
 
