@@ -1,0 +1,49 @@
+/* What the parts of `cuzk bench CIRCUIT` share. */
+#ifndef CUZK_CLI_BENCH_BENCH_H
+#define CUZK_CLI_BENCH_BENCH_H
+
+#include "cli/bench/load.h"
+#include "cli/settings.h"
+
+typedef struct {
+    cuzk_host host;
+    cuzk_report *report;
+    cuzk_load warm_up; /* one sample for each operand */
+    cuzk_load timed;
+    size_t concurrency;
+    const char *keep; /* may be null */
+
+    /* For an engine in this process. */
+    uint64_t winning_arrivals, cancels;
+    double arrival_gap_seconds; /* the longest */
+} cuzk_bench;
+
+/* Times the CPU's part of the timed samples alone. */
+cuzk_status cuzk_bench_witnesses(const cuzk_bench *bench);
+
+/* The processor time of one partition's witness, for the first timed sample. */
+cuzk_status cuzk_bench_witness_cost(const cuzk_bench *bench, double *core_seconds);
+
+cuzk_status cuzk_bench_engine(cuzk_bench *bench);
+cuzk_status cuzk_bench_daemon(cuzk_bench *bench, const char *address);
+
+/* WinningPoSt's latency, idle and while the timed samples keep the queue full. */
+cuzk_status cuzk_bench_winning(const cuzk_bench *bench, const cuzk_prover *prover);
+
+/* The time from cancelling a job that is on a device until no device is working. */
+cuzk_status cuzk_bench_cancels(const cuzk_bench *bench, const cuzk_prover *prover);
+
+/* The devices' totals at one moment. */
+typedef struct {
+    double time, busy_seconds; /* busy time is the mean over the devices */
+    uint64_t peak_vram_bytes;  /* of the fullest */
+    unsigned proving, used;    /* devices that are at work, and that have proved a partition */
+} cuzk_device_totals;
+
+cuzk_status cuzk_device_totals_read(cuzk_device_totals *totals, cuzk_engine *engine);
+
+static inline double cuzk_busy_fraction(const cuzk_device_totals *before, const cuzk_device_totals *after) {
+    return (after->busy_seconds - before->busy_seconds) / (after->time - before->time);
+}
+
+#endif

@@ -1,0 +1,37 @@
+/* What a subcommand is. To add one, write a file that defines its cuzk_command, and list it in commands.c. */
+#ifndef CUZK_CLI_COMMAND_H
+#define CUZK_CLI_COMMAND_H
+
+#include "cli/option.h"
+#include "cli/report.h"
+
+typedef struct {
+    char **operands;
+    size_t operand_count;
+    cuzk_report *report; /* standard output, as text or JSON */
+    bool answer_is_no;   /* set by a command whose verdict is "invalid": the exit status is then 1 */
+} cuzk_invocation;
+
+enum { CUZK_MAX_OPTION_TABLES = 8, CUZK_MANY_OPERANDS = 1 << 20 };
+
+typedef struct {
+    const char *name;  /* one word, or two such as "bench msm" */
+    const char *usage; /* what follows the name */
+    unsigned min_operands, max_operands;
+    const char *summary; /* one line */
+    const char *details; /* may be null */
+    const char *example;
+    bool reports; /* it takes --json */
+    const cuzk_option *options[CUZK_MAX_OPTION_TABLES];
+    cuzk_status (*run)(cuzk_invocation *call); /* a failure is printed, and the exit status is 2 */
+} cuzk_command;
+
+/* Ends with null. The first is the one that runs when none is named. */
+extern const cuzk_command *const cuzk_commands[];
+
+void cuzk_help_overview(void);
+
+/* `common` holds the options that every command takes. */
+void cuzk_help_command(const cuzk_command *command, const cuzk_option *common);
+
+#endif
