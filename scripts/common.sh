@@ -65,14 +65,14 @@ install_rust_tools() {
 
 # install_wheels NAME [pip arguments] prints the folder in the cache that holds them.
 install_wheels() {
-    local folder
-    folder=$cache/$1-$(cksum <<<"$*" | cut -d' ' -f1)
+    local name=$1 folder
+    folder=$cache/$name-$(cksum <<<"$*" | cut -d' ' -f1)
     shift
     if [[ ! -d $folder ]]; then
         python3 -m pip --version &>/dev/null || install_packages python3-pip ca-certificates
-        say "fetching $*"
+        say "fetching $name"
         rm -rf "$folder.part"
-        python3 -m pip install --quiet --target "$folder.part" "$@" >&2
+        PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --target "$folder.part" "$@" >&2
         mv "$folder.part" "$folder"
     fi
     echo "$folder"

@@ -2,6 +2,20 @@
 # Installs what is missing from a Debian or Ubuntu machine. Usage: setup.sh [build] [test] [lint]
 source "$(dirname "$0")/common.sh"
 
+# From 1.21 on, Go fetches by itself the newer toolchain that grpc-go needs. An older one would be of no use.
+install_go() {
+    local offered=
+    if have apt-get; then
+        refresh_packages
+        offered=$(apt-cache show --no-all-versions golang-go | sed -n 's/^Version: [0-9]*://p')
+    fi
+    if at_least "$offered" 1.21; then
+        install_packages golang-go ca-certificates
+    else
+        say "no package here has Go 1.21 or later, so the tests that use grpc-go will be skipped"
+    fi
+}
+
 for purpose; do
     case $purpose in
     build)
@@ -11,8 +25,8 @@ for purpose; do
             libyajl-dev libtomlplusplus-dev libcmocka-dev
         ;;
     test)
-        install_tools go:golang-go python3:python3 jq:jq
-        install_packages ca-certificates
+        install_tools python3:python3
+        have go || install_go
         ;;
     lint)
         install_tools clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19 shellcheck:shellcheck
