@@ -1,0 +1,7 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c bench/*.c)
+add_executable(cuzk ${sources})
+target_link_libraries(cuzk PRIVATE cuzk_core)
+set_target_properties(cuzk PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(CUZK_STATIC)
+  target_sources(cuzk PRIVATE ${PROJECT_SOURCE_DIR}/cmake/old_glibc.c)
+endif()
