@@ -182,9 +182,9 @@ static int on_end(void *state) {
 
 /* yajl never checks an allocation, so a failed one must not return to it. */
 static void *resize(void *state, void *memory, size_t bytes) {
-    memory = realloc(memory, bytes);
-    if (!memory) longjmp(((reader *)state)->out_of_memory, 1);
-    return memory;
+    void *moved = realloc(memory, bytes);
+    if (!moved) longjmp(((reader *)state)->out_of_memory, 1);
+    return moved;
 }
 
 static void *allocate(void *state, size_t bytes) {

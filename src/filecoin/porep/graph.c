@@ -68,7 +68,7 @@ static void drg_parents(const cuzk_porep_graph *graph, uint32_t parents[CUZK_POR
     chacha8_block(draws, graph->drg_seed, node, 0);
     chacha8_block(draws + 8, graph->drg_seed, node, 1);
     const uint64_t position = (uint64_t)node * SAMPLED_PARENTS;
-    const unsigned buckets = cuzk_log2_up(position);
+    const uint64_t buckets = cuzk_max(1, cuzk_log2_up(position));
     uint32_t *sampled = graph->first_version ? parents : parents + 1;
     for (unsigned i = 0; i < SAMPLED_PARENTS; i++) {
         const uint64_t farthest = cuzk_min(position, (uint64_t)2 << draws[2 * i] % buckets);

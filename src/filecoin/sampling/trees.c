@@ -64,10 +64,11 @@ void cuzk_pooled_layout_draw(cuzk_pooled_layout *layout, cuzk_size size, unsigne
     }
 }
 
-/* Follows the `steps` low bits of `turns`, the highest first. */
-static size_t descend(const cuzk_pooled_layout *layout, unsigned depth, size_t place, uint32_t turns, unsigned steps) {
-    while (steps-- > 0)
-        place = layout->children[depth++][place][turns >> steps & 1];
+/* Goes down to depth `end` by the low bits of `turns`, the highest first. */
+static size_t descend(const cuzk_pooled_layout *layout, unsigned depth, unsigned end, size_t place, uint32_t turns) {
+    for (; depth < end; depth++)
+        /* NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): no tree is deeper than 31 */
+        place = layout->children[depth][place][turns >> (end - 1 - depth) & 1];
     return place;
 }
 
@@ -77,9 +78,9 @@ static unsigned depth_of(const cuzk_pooled_tree *tree, unsigned level) {
 
 /* The nodes of `level` under one place of the level above. */
 static void gather(cuzk_fr *children, const cuzk_pooled_tree *tree, unsigned level, size_t parent) {
-    const unsigned depth = depth_of(tree, level + 1), steps = depth_of(tree, level) - depth;
-    for (unsigned slot = 0; slot < 1U << steps; slot++)
-        children[slot] = tree->nodes[level][descend(tree->layout, depth, parent, slot, steps)];
+    const unsigned depth = depth_of(tree, level + 1), end = depth_of(tree, level);
+    for (unsigned slot = 0; slot < cuzk_tree_arity(tree->shape, level); slot++)
+        children[slot] = tree->nodes[level][descend(tree->layout, depth, end, parent, slot)];
 }
 
 static cuzk_fr hash_children(cuzk_tree_shape shape, unsigned level, const cuzk_fr *children) {
@@ -125,7 +126,7 @@ cuzk_status cuzk_pooled_tree_draw(const cuzk_workers *workers, cuzk_pooled_tree 
 }
 
 static size_t place_of(const cuzk_pooled_tree *tree, unsigned level, uint32_t position) {
-    return descend(tree->layout, 0, 0, position, depth_of(tree, level));
+    return descend(tree->layout, 0, depth_of(tree, level), 0, position);
 }
 
 cuzk_fr cuzk_pooled_node(const cuzk_pooled_tree *tree, unsigned level, uint32_t position) {
