@@ -186,6 +186,7 @@ static const setting settings[] = {
     ONE("tls.key", read_optional_path, tls.key),
     ONE("tls.client_ca", read_optional_path, tls.client_ca),
     ONE("srs.param_cache", read_path, params_dir),
+    ONE("srs.cache_dir", read_optional_path, cache_dir),
     LIST("srs.preload", add_circuit, engine.preload),
     ONE("srs.preload_winning", read_switch, engine.preload_winning),
     ONE("srs.allow_dev_params", read_switch, engine.allow_dev_params),
@@ -343,6 +344,8 @@ void cuzk_config_read_environment(cuzk_config *config) {
     /* The variable is often set for a whole machine, so one that makes no sense here must not stop the daemon. */
     if (filter && *filter && cuzk_log_level_parse(&config->log_level, filter) != CUZK_OK)
         note(config, "RUST_LOG is ignored: %s", cuzk_error_message());
+    const char *cache = getenv("CACHE_DIRECTORY");
+    if (cache && !config->cache_dir[0]) snprintf(config->cache_dir, sizeof config->cache_dir, "%s", cache);
     for (size_t i = 0; i < CUZK_COUNT_OF(retired_variables); i++)
         if (getenv(retired_variables[i].name))
             note(config, "%s has no effect: %s", retired_variables[i].name, retired_variables[i].reason);
@@ -359,5 +362,6 @@ void cuzk_config_start_log(const cuzk_config *config) {
 cuzk_engine_settings cuzk_config_engine(const cuzk_config *config) {
     cuzk_engine_settings engine = config->engine;
     engine.params_dir = config->params_dir;
+    engine.cache_dir = config->cache_dir[0] ? config->cache_dir : NULL;
     return engine;
 }

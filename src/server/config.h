@@ -36,8 +36,8 @@ typedef struct {
     unsigned max_connections;
     double idle_timeout_seconds, read_timeout_seconds;
 
-    char params_dir[PATH_MAX];
-    cuzk_engine_settings engine; /* without params_dir: see cuzk_config_engine */
+    char params_dir[PATH_MAX], cache_dir[PATH_MAX];
+    cuzk_engine_settings engine; /* without its folders: see cuzk_config_engine */
     cuzk_device_settings devices;
 
     cuzk_log_level log_level;
@@ -59,7 +59,8 @@ cuzk_status cuzk_config_read(cuzk_config *config, const char *path);
  * --dev-keys: srs.dev_keys, --device: gpus.backend and --log-level: logging.level. */
 cuzk_status cuzk_config_set(cuzk_config *config, const char *key, const char *value);
 
-/* RUST_LOG sets the log level. The Rust daemon's other variables get a note. */
+/* RUST_LOG sets the log level, and systemd's CACHE_DIRECTORY is the default of srs.cache_dir. The Rust daemon's other
+ * variables get a note. */
 void cuzk_config_read_environment(cuzk_config *config);
 
 /* Configures the process's log, and writes the notes to it. cuzk_daemon_run does this itself. */

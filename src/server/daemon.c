@@ -129,23 +129,6 @@ static void listen_for_http(daemon_state *daemon) {
         cuzk_log(CUZK_LOG_WARN, NULL, "anyone who can reach %s can read the status: set daemon.allow", address.text);
 }
 
-static cuzk_status list_circuits(const daemon_state *daemon) {
-    if (daemon->config->engine.dev_keys) return CUZK_OK;
-    cuzk_snapshot *now;
-    CUZK_TRY(cuzk_engine_snapshot(daemon->services.engine, &now));
-    char names[CUZK_CIRCUITS * 16] = "";
-    size_t used = 0;
-    for (unsigned i = 0; i < now->key_count; i++)
-        used += (size_t)snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "", now->keys[i].circuit);
-    free(now);
-    if (used > 0)
-        cuzk_log(CUZK_LOG_INFO, NULL, "circuits with keys in %s: %s", daemon->config->params_dir, names);
-    else
-        cuzk_log(CUZK_LOG_WARN, NULL, "no circuit has keys in %s, so every job will fail: check srs.param_cache",
-                 daemon->config->params_dir);
-    return CUZK_OK;
-}
-
 static cuzk_status serve(daemon_state *daemon) {
     CUZK_TRY(cuzk_grpc_server_new(&daemon->grpc, &daemon->grpc_listener, daemon->config, daemon->tls));
     CUZK_TRY(cuzk_serve_jobs(daemon->grpc, &daemon->services));
@@ -168,7 +151,6 @@ static cuzk_status start(daemon_state *daemon, cuzk_open_devices_fn open_devices
     CUZK_TRY(open_devices(&daemon->devices, &daemon->config->devices));
     cuzk_systemd_notify("STATUS=loading keys");
     CUZK_TRY(cuzk_engine_new(&daemon->services.engine, &settings, &daemon->devices, &listener));
-    CUZK_TRY(list_circuits(daemon));
     return serve(daemon);
 }
 

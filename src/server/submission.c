@@ -33,7 +33,7 @@ int32_t cuzk_submission_peek_kind(const uint8_t *head, size_t length, bool in_pr
 }
 
 /* Everything decoded lies in one block. Two bytes on the wire can cost a hundred here, so the block's size is also what
- * stops a message of countless empty fields; the spare part has room for four times a full WindowPoSt's sectors. */
+ * stops a message of countless empty fields; the spare part has room for twice a full WindowPoSt's sectors. */
 enum { SPARE_BYTES = 1 << 20 };
 
 typedef struct {

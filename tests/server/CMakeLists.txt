@@ -1,3 +1,8 @@
+foreach(name units address wire config)
+  cuzk_test(${name})
+endforeach()
+cuzk_test(client LABELS threads)
+
 # The grpc-go client, as tests/curio-client in the build folder. A plain build leaves it out, since it downloads modules:
 # build the target curio_client, or require the fixture of that name.
 set(go ${CMAKE_CURRENT_SOURCE_DIR}/go.sh)
