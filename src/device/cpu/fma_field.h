@@ -12,12 +12,14 @@
 #ifndef CUZK_DEVICE_CPU_FMA_FIELD_H
 #define CUZK_DEVICE_CPU_FMA_FIELD_H
 
+#include "device/cpu/kernels.h"
+
 #include <immintrin.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#define VECTOR __attribute__((target("avx2,fma")))
+#define VECTOR CUZK_VECTOR_CODE("avx2,fma")
 
 typedef uint64_t words __attribute__((vector_size(32)));
 

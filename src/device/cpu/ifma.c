@@ -5,7 +5,7 @@
 
 #include <immintrin.h>
 
-#define VECTOR __attribute__((target("avx512f,avx512ifma")))
+#define VECTOR CUZK_VECTOR_CODE("avx512f,avx512ifma")
 
 typedef uint64_t words __attribute__((vector_size(64)));
 
