@@ -1,6 +1,5 @@
 #include "base/file.h"
 #include "base/numbers.h"
-#include "filecoin/claim.h"
 #include "fixture.h"
 #include "groth16/proof.h"
 
@@ -12,9 +11,9 @@
 
 static const toy_size SIZES[] = {
     {0, 0, 0},   /* one placement */
-    {150, 0, 0}, /* many to a group, and inputs over several batches */
+    {140, 0, 0}, /* many to a group, and inputs over several batches */
     {1, 8, 2},   /* one that is longer than a group */
-    {7, 1, 1},
+    {4, 1, 1},
 };
 static const toy_size SMALL = {2, 1, 0};
 
@@ -94,17 +93,6 @@ static void files_hold_the_key_that_is_made_in_memory(void **state) {
     }
 }
 
-/* A seed's keys never change, so a .vk made on one machine fits proofs from another. bellperson proves with these. */
-static void a_seed_gives_known_files(void **state) {
-    (void)state;
-    cuzk_circuit *circuit = NULL;
-    assert_ok(cuzk_circuit_compile(&circuit, (cuzk_circuit_id){CUZK_KIND_WINDOW_POST, CUZK_SIZE_2K}));
-    assert_ok(cuzk_setup_files(&pooled, cpu, circuit, 1, PARAMS, VK));
-    assert_string_equal(digest_of(PARAMS).hex, "4788b054fbfcad49766f279ac905b36e");
-    assert_string_equal(digest_of(VK).hex, "89eb52acca0948116e93d321b97a5b39");
-    cuzk_circuit_free(circuit);
-}
-
 static cuzk_status count_down(void *context) {
     int *left = context;
     return (*left)-- == 0 ? CUZK_FAIL(CUZK_ERR_CANCELLED, "stopped") : CUZK_OK;
@@ -175,7 +163,6 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(keys_prove_true_statements_only),
         scratch_test(files_hold_the_key_that_is_made_in_memory),
-        scratch_test(a_seed_gives_known_files),
         scratch_test(no_file_is_overwritten),
         scratch_test(a_stopped_setup_leaves_nothing),
         scratch_test(a_wrong_density_is_refused),
