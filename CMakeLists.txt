@@ -5,6 +5,7 @@ include(cmake/options.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/blst.cmake)
 include(cmake/cuda.cmake)
+include(cmake/siblings.cmake)
 
 # Everything but the command line. Each folder adds its own sources.
 add_library(cuzk_core STATIC)

@@ -1,0 +1,12 @@
+/* Programs that are built and installed in the same folder as this one. What needs libcurl is in those, so that the
+ * daemon starts without it. cmake/siblings.cmake makes one. */
+#ifndef CUZK_CLI_SIBLING_H
+#define CUZK_CLI_SIBLING_H
+
+#include "cli/files.h"
+
+/* `name` is such as "cuzk-fetch". Links to this program are followed, and PATH plays no part. CUZK_ERR_NOT_FOUND if it
+ * is absent or cannot be run. */
+cuzk_status cuzk_sibling_find(cuzk_path *path, const char *name);
+
+#endif
