@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { RELOAD_AFTER = 2, GIVE_UP_AFTER = 3 }; /* failures of one partition */
+enum { RELOAD_AFTER = 2, GIVE_UP_AFTER = 3 }; /* failures in a row */
 
 /* The witness was sound when it was built, so a fault here is the host's or ours, and no retry would help. */
 static cuzk_status check_witness(const cuzk_workers *workers, const cuzk_circuit *circuit, const cuzk_witness *witness,
@@ -36,29 +36,40 @@ static cuzk_status judge(const cuzk_engine *engine, bool *accepted, cuzk_partiti
     return check_witness(&in_line, entry->circuit, &partition->witness, inputs, count);
 }
 
-/* Of the many partitions that one bad key fails, only the first has it reloaded. */
-static void reload_key(cuzk_engine *engine, cuzk_partition *partition) {
-    cuzk_entry *entry = &engine->entries[partition->job->circuit];
+/* The key that a partition was proved with, or null if it has gone since. */
+static cuzk_slot *key_used(cuzk_engine *engine, const cuzk_partition *partition, unsigned device) {
+    cuzk_slot *slot = &engine->entries[partition->job->circuit].slots[device];
+    const bool loaded = slot->state == CUZK_SLOT_READY || slot->state == CUZK_SLOT_MOVING;
+    return loaded && slot->generation <= partition->key_generation ? slot : NULL;
+}
+
+static void reload_keys(cuzk_engine *engine, cuzk_partition *partition) {
     for (unsigned i = 0; i < engine->station_count; i++) {
-        cuzk_slot *slot = &entry->slots[i];
-        if ((partition->failed_devices & cuzk_bit(i)) && slot->key && slot->generation <= partition->key_generation)
-            slot->stale = true;
+        cuzk_slot *slot = key_used(engine, partition, i);
+        if (slot && (partition->failed_devices & cuzk_mask_of(i))) slot->stale = true;
     }
     partition->failed_devices = 0;
+}
+
+/* One bad pass is one failure, however many partitions it spoils. A key is reloaded before its device is set aside,
+ * even if the retries all succeed elsewhere. */
+static void blame(cuzk_engine *engine, const cuzk_partition *partition) {
+    cuzk_station *station = &engine->stations[partition->device];
+    if (station->blamed_pass >= partition->pass) return;
+    station->blamed_pass = partition->pass;
+    cuzk_slot *slot = key_used(engine, partition, partition->device);
+    if (slot && station->strikes + 1 == RELOAD_AFTER) slot->stale = true;
+    cuzk_device_failed(station, CUZK_ERR_DEVICE);
 }
 
 static void retry(cuzk_engine *engine, cuzk_partition *partition) {
     cuzk_job *job = partition->job;
     cuzk_station *station = &engine->stations[partition->device];
     partition->failures++;
-    partition->failed_devices |= cuzk_bit(station->index);
+    partition->failed_devices |= cuzk_mask_of(station->index);
     cuzk_error_set("partition %u did not verify on device %u (%s), though its witness is sound", partition->index,
                    station->index, station->device->name);
-    /* One bad pass is one failure, however many partitions it spoils. */
-    if (station->blamed_pass < partition->pass) {
-        station->blamed_pass = partition->pass;
-        cuzk_device_failed(station, CUZK_ERR_DEVICE);
-    }
+    blame(engine, partition);
 
     if (partition->failures == GIVE_UP_AFTER) {
         cuzk_job_end(job, CUZK_FAIL(CUZK_ERR_DEVICE,
@@ -69,7 +80,7 @@ static void retry(cuzk_engine *engine, cuzk_partition *partition) {
     const bool reloads = partition->failures == RELOAD_AFTER;
     cuzk_log(CUZK_LOG_WARN, cuzk_job_id(job), "%s; %s", cuzk_error_message(),
              reloads ? "reloading the key" : "trying again");
-    if (reloads) reload_key(engine, partition);
+    if (reloads) reload_keys(engine, partition);
     engine->history.retries++;
 }
 

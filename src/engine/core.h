@@ -40,7 +40,7 @@ typedef struct {
     bool guarded; /* a placement is looking at it, so it must stay */
     bool stale;   /* to be dropped as soon as it is idle */
     cuzk_device_key *key;
-    uint64_t generation;
+    uint64_t generation; /* keys are numbered as they are loaded */
     uint64_t vram_bytes, host_bytes, workspace_bytes;
     double retry_after; /* after a load that failed */
     double next_review; /* when to see whether more of it fits in VRAM */

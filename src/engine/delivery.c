@@ -104,7 +104,7 @@ static void deliver_key_call(cuzk_engine *engine, cuzk_key_call **link) {
 }
 
 static void deliver_event(cuzk_engine *engine, cuzk_engine_event event) {
-    engine->events_sent |= cuzk_bit(event);
+    engine->events_sent |= cuzk_mask_of(event);
     cuzk_unlock(engine);
     if (engine->listener.notify) engine->listener.notify(engine->listener.context, event);
     cuzk_lock(engine);
@@ -148,11 +148,11 @@ void cuzk_advance_delivery(cuzk_engine *engine) {
     if (engine->delivering) return;
     if (engine->state == CUZK_ENGINE_STARTING && start_up_is_over(engine)) {
         engine->state = CUZK_ENGINE_READY;
-        engine->events_due |= cuzk_bit(CUZK_EVENT_READY);
+        engine->events_due |= cuzk_mask_of(CUZK_EVENT_READY);
     }
     if (engine->state == CUZK_ENGINE_DRAINING && !engine->queue && !engine->key_calls) {
         engine->state = CUZK_ENGINE_STOPPED;
-        engine->events_due |= cuzk_bit(CUZK_EVENT_STOPPED);
+        engine->events_due |= cuzk_mask_of(CUZK_EVENT_STOPPED);
     }
     engine->delivering = engine->events_due != engine->events_sent || job_due(engine) || key_call_due(engine);
     if (engine->delivering) cuzk_crew_post(&engine->crew, &engine->delivery_errand, deliver, NULL);

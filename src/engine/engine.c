@@ -41,7 +41,7 @@ static cuzk_status take_settings(cuzk_engine *engine, const cuzk_engine_settings
     own->max_batch_size = (unsigned)cuzk_min(cuzk_max(own->max_batch_size, 1), CUZK_MAX_BATCH);
     own->max_gpu_queue_depth =
         (unsigned)cuzk_min(own->max_gpu_queue_depth, (uint64_t)defaults.max_queued_jobs * CUZK_MAX_PARTITIONS);
-    engine->workload = given->workload ? given->workload : cuzk_filecoin_workload();
+    own->workload = engine->workload = given->workload ? given->workload : cuzk_filecoin_workload();
     if (given->budget_bytes > limits.memory_bytes)
         cuzk_log(CUZK_LOG_WARN, NULL, "the memory budget of %s is cut to the %s that this process may use",
                  cuzk_format_size(given->budget_bytes).text, cuzk_format_size(limits.memory_bytes).text);

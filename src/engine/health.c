@@ -6,7 +6,7 @@
 cuzk_mask cuzk_usable_devices(const cuzk_engine *engine) {
     cuzk_mask by_health[CUZK_HEALTH_LOST + 1] = {0};
     for (unsigned i = 0; i < engine->station_count; i++)
-        by_health[engine->stations[i].health] |= cuzk_bit(i);
+        by_health[engine->stations[i].health] |= cuzk_mask_of(i);
     return by_health[CUZK_HEALTH_OK] ? by_health[CUZK_HEALTH_OK] : by_health[CUZK_HEALTH_SET_ASIDE];
 }
 
@@ -14,7 +14,7 @@ static void lose(cuzk_station *station) {
     cuzk_log(CUZK_LOG_ERROR, NULL, "device %u is lost until a restart, so the prover drains: %s", station->index,
              cuzk_error_message());
     station->health = CUZK_HEALTH_LOST;
-    station->engine->events_due |= cuzk_bit(CUZK_EVENT_DEVICE_LOST);
+    station->engine->events_due |= cuzk_mask_of(CUZK_EVENT_DEVICE_LOST);
     cuzk_engine_begin_drain(station->engine);
     if (cuzk_usable_devices(station->engine)) return;
     for (cuzk_job *job = station->engine->queue; job; job = job->next)
@@ -38,7 +38,8 @@ void cuzk_device_failed(cuzk_station *station, cuzk_status status) {
 
 void cuzk_device_succeeded(cuzk_station *station) {
     station->strikes = 0;
-    if (station->health == CUZK_HEALTH_SET_ASIDE && (cuzk_usable_devices(station->engine) & cuzk_bit(station->index)))
+    if (station->health == CUZK_HEALTH_SET_ASIDE &&
+        (cuzk_usable_devices(station->engine) & cuzk_mask_of(station->index)))
         station->health = CUZK_HEALTH_OK;
 }
 

@@ -113,7 +113,8 @@ typedef struct {
 } victim;
 
 static bool is_keyless(const cuzk_engine *engine, const cuzk_entry *entry) {
-    return cuzk_keys_in_state(engine, entry, CUZK_SLOT_EMPTY, CUZK_SLOT_EMPTY) == cuzk_bit(engine->station_count) - 1;
+    return cuzk_keys_in_state(engine, entry, CUZK_SLOT_EMPTY, CUZK_SLOT_EMPTY) ==
+           cuzk_mask_of(engine->station_count) - 1;
 }
 
 static bool may_evict(const cuzk_engine *engine, const cuzk_entry *entry, const cuzk_reclaim_terms *terms) {
@@ -130,7 +131,7 @@ static victim victim_in(const cuzk_engine *engine, cuzk_entry *entry, const cuzk
     if (!may_evict(engine, entry, terms)) return (victim){0};
     for (unsigned i = 0; i < engine->station_count; i++) {
         cuzk_slot *slot = &entry->slots[i];
-        if (slot->state == CUZK_SLOT_READY && !slot->guarded && (!terms->device || terms->device == cuzk_bit(i)))
+        if (slot->state == CUZK_SLOT_READY && !slot->guarded && (!terms->device || terms->device == cuzk_mask_of(i)))
             return (victim){.entry = entry, .slot = slot};
     }
     return (victim){.entry = !terms->device && is_keyless(engine, entry) ? entry : NULL};

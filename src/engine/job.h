@@ -37,7 +37,7 @@ static inline uint64_t cuzk_less(uint64_t a, uint64_t b) {
 /* A set of devices, or of circuits. */
 typedef uint32_t cuzk_mask;
 
-static inline cuzk_mask cuzk_bit(unsigned index) {
+static inline cuzk_mask cuzk_mask_of(unsigned index) {
     return (cuzk_mask)1 << index;
 }
 
@@ -60,7 +60,7 @@ typedef struct {
     unsigned index;
     cuzk_phase phase;
     unsigned device;         /* from its quotient on */
-    uint64_t key_generation; /* which load of the key that device had */
+    uint64_t key_generation; /* that of the latest key to be loaded by then */
     uint64_t pass;           /* the number of its pass over the key */
     unsigned failures;
     cuzk_mask failed_devices;

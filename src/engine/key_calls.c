@@ -38,14 +38,14 @@ void cuzk_key_calls_warmed_up(cuzk_key_call *call, const cuzk_result *result) {
 
 /* A sample takes the whole way of a request, so that the first real one finds every table built and page touched. */
 static void warm_up(cuzk_engine *engine, cuzk_key_call *call, unsigned device) {
-    call->warmed |= cuzk_bit(device);
+    call->warmed |= cuzk_mask_of(device);
     cuzk_job *job = cuzk_job_new(engine, call->entry->id.kind, CUZK_PRIORITY_CRITICAL);
     if (!job) {
         note_failure(call, CUZK_OUT_OF_MEMORY());
         return;
     }
     job->warm_up_for = call;
-    job->devices = cuzk_bit(device);
+    job->devices = cuzk_mask_of(device);
     strcpy(job->record->result.job_id, "warm-up");
     cuzk_job_enqueue(engine, job);
     call->warm_ups++;
@@ -66,8 +66,8 @@ static void advance_preload(cuzk_engine *engine, cuzk_key_call *call) {
     const cuzk_mask empty = usable & cuzk_keys_in_state(engine, entry, CUZK_SLOT_EMPTY, CUZK_SLOT_EMPTY);
     const bool needs_warming = entry->lane == CUZK_LANE_URGENT && !call->outcome.was_loaded;
     for (unsigned i = 0; i < engine->station_count; i++) {
-        if (empty & ~call->tried & cuzk_bit(i)) cuzk_loading_start(engine, &entry->slots[i], CUZK_LOAD_PRELOAD);
-        if (needs_warming && (ready & ~call->warmed & cuzk_bit(i))) warm_up(engine, call, i);
+        if (empty & ~call->tried & cuzk_mask_of(i)) cuzk_loading_start(engine, &entry->slots[i], CUZK_LOAD_PRELOAD);
+        if (needs_warming && (ready & ~call->warmed & cuzk_mask_of(i))) warm_up(engine, call, i);
     }
     if (call->warm_ups || (usable & ~ready & ~call->tried)) return;
     if (ready && (call->warm || !needs_warming)) {
@@ -91,7 +91,7 @@ static void begin_eviction(cuzk_engine *engine, cuzk_key_call *call) {
     const cuzk_mask holders = cuzk_keys_in_state(engine, entry, CUZK_SLOT_READY, CUZK_SLOT_MOVING);
     call->outcome.freed_bytes = entry->circuit_bytes + entry->slab_count * entry->slab_bytes;
     for (unsigned i = 0; i < engine->station_count; i++) {
-        if (!(holders & cuzk_bit(i))) continue;
+        if (!(holders & cuzk_mask_of(i))) continue;
         entry->slots[i].stale = true;
         call->outcome.freed_bytes += entry->slots[i].vram_bytes + entry->slots[i].host_bytes;
         engine->history.key_evictions++;

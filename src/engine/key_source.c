@@ -1,5 +1,6 @@
 #include "engine/key_source.h"
 
+#include "engine/workload.h"
 #include "groth16/setup.h"
 
 #include <linux/limits.h>
@@ -33,8 +34,8 @@ cuzk_status cuzk_key_find(const cuzk_engine_settings *settings, uint64_t *file_b
     return CUZK_OK;
 }
 
-bool cuzk_key_is_published(cuzk_circuit_id id, const cuzk_vk *vk) {
-    return strcmp(vk->digest.hex, cuzk_circuit_describe(id)->vk.digest) == 0;
+bool cuzk_key_is_published(const cuzk_engine_settings *settings, cuzk_circuit_id id, const cuzk_vk *vk) {
+    return strcmp(vk->digest.hex, settings->workload->published(id)->vk.digest) == 0;
 }
 
 static cuzk_status open_params(const cuzk_engine_settings *settings, cuzk_params **params, cuzk_circuit_id id,
@@ -57,12 +58,12 @@ cuzk_status cuzk_key_read_vk(const cuzk_engine_settings *settings, const cuzk_wo
                              cuzk_circuit_id id) {
     *out = NULL;
     if (settings->dev_keys) return CUZK_OK;
-    const cuzk_circuit_info *info = cuzk_circuit_describe(id);
+    const cuzk_circuit_info *info = settings->workload->published(id);
     const path file = path_of(settings, id, "vk");
     cuzk_vk *vk = NULL;
     CUZK_TRY(cuzk_vk_read(workers, &vk, file.text));
     cuzk_status status;
-    if (settings->allow_dev_params || cuzk_key_is_published(id, vk))
+    if (settings->allow_dev_params || cuzk_key_is_published(settings, id, vk))
         status = cuzk_key_match(settings, id, NULL, vk);
     else
         status = CUZK_FAIL(CUZK_ERR_KEY,
@@ -85,7 +86,7 @@ cuzk_status cuzk_key_fill(const cuzk_engine_settings *settings, const cuzk_run *
                           cuzk_vk **made_vk, cuzk_circuit_id id, const cuzk_vk *vk, cuzk_progress progress) {
     if (settings->dev_keys) return cuzk_setup_key(run, key, made_vk, settings->dev_seed);
     const cuzk_load_options options = {
-        .digest = cuzk_key_is_published(id, vk) ? cuzk_circuit_describe(id)->params.digest : NULL,
+        .digest = cuzk_key_is_published(settings, id, vk) ? settings->workload->published(id)->params.digest : NULL,
         .cache_directory = settings->cache_dir ? settings->cache_dir : settings->params_dir,
         .progress = progress,
     };

@@ -1,4 +1,5 @@
-/* Where keys come from: checked files, or a seed. These calls use no state of the engine, and may be slow. */
+/* Where keys come from: checked files, or a seed. These calls need no lock, and may be slow. The settings are an
+ * engine's own, with their workload filled in. */
 #ifndef CUZK_ENGINE_KEY_SOURCE_H
 #define CUZK_ENGINE_KEY_SOURCE_H
 
@@ -16,7 +17,7 @@ cuzk_status cuzk_key_read_vk(const cuzk_engine_settings *settings, const cuzk_wo
 cuzk_status cuzk_key_match(const cuzk_engine_settings *settings, cuzk_circuit_id id, const cuzk_circuit *circuit,
                            const cuzk_vk *vk);
 
-bool cuzk_key_is_published(cuzk_circuit_id id, const cuzk_vk *vk);
+bool cuzk_key_is_published(const cuzk_engine_settings *settings, cuzk_circuit_id id, const cuzk_vk *vk);
 
 /* The host memory that filling a key holds while it runs. */
 uint64_t cuzk_key_fill_bytes(const cuzk_engine_settings *settings, const cuzk_workers *workers,

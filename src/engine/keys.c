@@ -10,13 +10,13 @@ cuzk_mask cuzk_keys_in_state(const cuzk_engine *engine, const cuzk_entry *entry,
     cuzk_mask devices = 0;
     for (unsigned i = 0; i < engine->station_count; i++) {
         const cuzk_slot *slot = &entry->slots[i];
-        if (slot->state >= first && slot->state <= last && !slot->stale) devices |= cuzk_bit(i);
+        if (slot->state >= first && slot->state <= last && !slot->stale) devices |= cuzk_mask_of(i);
     }
     return devices;
 }
 
 static cuzk_mask occupied(const cuzk_engine *engine, const cuzk_entry *entry) {
-    const cuzk_mask all = cuzk_bit(engine->station_count) - 1;
+    const cuzk_mask all = cuzk_mask_of(engine->station_count) - 1;
     return all & ~cuzk_keys_in_state(engine, entry, CUZK_SLOT_EMPTY, CUZK_SLOT_EMPTY);
 }
 
@@ -25,7 +25,7 @@ cuzk_mask cuzk_keys_capable(const cuzk_engine *engine, const cuzk_entry *entry) 
     const double now = cuzk_engine_now(engine);
     cuzk_mask devices = occupied(engine, entry);
     for (unsigned i = 0; i < engine->station_count; i++)
-        if (now >= entry->slots[i].retry_after) devices |= cuzk_bit(i);
+        if (now >= entry->slots[i].retry_after) devices |= cuzk_mask_of(i);
     return devices & cuzk_usable_devices(engine);
 }
 
@@ -38,10 +38,12 @@ static bool loads_are_abandoned(void *engine) {
     return ((cuzk_engine *)engine)->abandon_loads;
 }
 
+/* A PoSt may come to wait for its key after the load has begun, so that key ranks as a PoSt from the start. */
 cuzk_workers cuzk_keys_workers(cuzk_engine *engine, const cuzk_entry *entry) {
-    const uint64_t first = cuzk_policy_demand(engine->queue, entry->index).first_rank;
+    const cuzk_kind kind = entry->id.kind;
+    const uint64_t own = cuzk_is_sealing(kind) ? CUZK_RANK_PRELOAD : cuzk_rank_of(kind, CUZK_PRIORITY_HIGH, 0);
     return (cuzk_workers){.pool = engine->pool,
-                          .rank = entry->lane == CUZK_LANE_URGENT ? 0 : cuzk_min(first, CUZK_RANK_PRELOAD),
+                          .rank = cuzk_min(own, cuzk_policy_demand(engine->queue, entry->index).first_rank),
                           .cancelled = loads_are_abandoned,
                           .context = engine};
 }
@@ -100,7 +102,7 @@ static unsigned roomiest(const cuzk_engine *engine, cuzk_mask among) {
         const cuzk_station *station = &engine->stations[i];
         const bool idle = !station->lanes[CUZK_LANE_MAIN].step.count && !station->lanes[CUZK_LANE_MAIN].placing;
         const uint64_t score = ((uint64_t)idle << 62) + station->vram_free + 1;
-        if (!(among & cuzk_bit(i)) || score <= best_score) continue;
+        if (!(among & cuzk_mask_of(i)) || score <= best_score) continue;
         best = i;
         best_score = score;
     }
@@ -148,7 +150,7 @@ static void spread(cuzk_engine *engine, cuzk_entry *entry, const cuzk_demand *de
     if (!(usable & cuzk_keys_in_state(engine, entry, CUZK_SLOT_LOADING, CUZK_SLOT_MOVING))) return;
     const cuzk_mask candidates = cuzk_keys_capable(engine, entry) & ~occupied(engine, entry);
     for (unsigned i = 0; i < engine->station_count; i++) {
-        if (!(candidates & cuzk_bit(i))) continue;
+        if (!(candidates & cuzk_mask_of(i))) continue;
         const cuzk_mask holders = usable & occupied(engine, entry);
         const bool idle = !engine->stations[i].lanes[CUZK_LANE_MAIN].step.count && !is_loading_a_key(engine, i);
         if ((idle && demand->backlog > (unsigned)__builtin_popcount(holders)) ||

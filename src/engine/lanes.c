@@ -153,14 +153,13 @@ static void start_step(cuzk_engine *engine, cuzk_lane_state *lane, const cuzk_st
     lane->step = *step;
     lane->started = now;
     lane->held_seconds = 0;
-    cuzk_slot *slot = slot_of(lane);
-    slot->running = true;
+    slot_of(lane)->running = true;
     for (unsigned i = 0; i < step->count; i++) {
         cuzk_partition *partition = step->members[i];
         cuzk_partition_begin(engine, partition, step->stage == CUZK_STAGE_SUMS ? CUZK_PHASE_SUMS : CUZK_PHASE_QUOTIENT,
                              step->stage);
         partition->device = lane->station->index;
-        partition->key_generation = slot->generation;
+        partition->key_generation = engine->history.key_loads;
         cuzk_partition_view_of(partition)->device = (int)partition->device;
     }
     cuzk_crew_post(&engine->crew, &lane->errand, run_step, lane);
@@ -186,14 +185,14 @@ static void offer_lane(cuzk_engine *engine, cuzk_station *station, cuzk_lane lan
     cuzk_offer offer = {
         .device = station->index,
         .lane = lane,
-        .takes_new = cuzk_usable_devices(engine) & cuzk_bit(station->index),
+        .takes_new = cuzk_usable_devices(engine) & cuzk_mask_of(station->index),
         .capable = capable,
         .max_batch_size = engine->settings.max_batch_size,
         .max_batch_wait = engine->state < CUZK_ENGINE_DRAINING ? engine->settings.max_batch_wait_seconds : 0,
     };
     for (unsigned circuit = 0; circuit < CUZK_CIRCUITS; circuit++) {
         const cuzk_slot *slot = &engine->entries[circuit].slots[station->index];
-        if (slot->state == CUZK_SLOT_READY && !slot->stale) offer.ready_circuits |= cuzk_bit(circuit);
+        if (slot->state == CUZK_SLOT_READY && !slot->stale) offer.ready_circuits |= cuzk_mask_of(circuit);
     }
     const double now = cuzk_engine_now(engine);
     const cuzk_step step = cuzk_policy_step(engine->queue, &offer, now);
@@ -208,7 +207,7 @@ static cuzk_station *least_loaded(cuzk_engine *engine, cuzk_mask among) {
     cuzk_station *best = NULL;
     for (unsigned i = 0; i < engine->station_count; i++) {
         cuzk_station *station = &engine->stations[i];
-        if (!(among & cuzk_bit(i))) continue;
+        if (!(among & cuzk_mask_of(i))) continue;
         if (!best || is_busy(station) < is_busy(best) ||
             (is_busy(station) == is_busy(best) && station->busy_seconds < best->busy_seconds))
             best = station;
@@ -224,7 +223,7 @@ void cuzk_advance_lanes(cuzk_engine *engine) {
     static const cuzk_lane order[] = {CUZK_LANE_URGENT, CUZK_LANE_MAIN};
     for (unsigned i = 0; i < CUZK_LANES; i++) {
         cuzk_mask left = ~(cuzk_mask)0;
-        for (cuzk_station *station; (station = least_loaded(engine, left)); left &= ~cuzk_bit(station->index))
+        for (cuzk_station *station; (station = least_loaded(engine, left)); left &= ~cuzk_mask_of(station->index))
             offer_lane(engine, station, order[i], capable);
     }
 }

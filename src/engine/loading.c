@@ -80,7 +80,7 @@ static void announce(cuzk_engine *engine, const cuzk_slot *slot, cuzk_interval t
     snprintf(span.job_id, sizeof span.job_id, "%s", entry->name);
     cuzk_history_add_span(&engine->history, &span);
     engine->history.key_loads++;
-    const bool published = cuzk_key_is_published(entry->id, entry->vk);
+    const bool published = cuzk_key_is_published(&engine->settings, entry->id, entry->vk);
     cuzk_log(published ? CUZK_LOG_INFO : CUZK_LOG_WARN, NULL,
              "%s the %s key for %s on device %u in %.1f s: %s of VRAM, %s of RAM",
              engine->settings.dev_keys ? "made" : "loaded", published ? "published" : "DEVELOPMENT", entry->name,
@@ -98,12 +98,12 @@ static void take_failure(cuzk_engine *engine, cuzk_slot *slot, cuzk_status statu
     slot->retry_after = cuzk_engine_now(engine) + RETRY_SECONDS;
     entry->starved = false;
     cuzk_device_failed(station, status);
-    cuzk_key_calls_note_failure(engine, entry, cuzk_bit(slot->device), status);
+    cuzk_key_calls_note_failure(engine, entry, cuzk_mask_of(slot->device), status);
     for (cuzk_job *job = engine->queue; job; job = job->next)
-        if (job->warm_up_for && job->warm_up_for->entry == entry && job->devices == cuzk_bit(slot->device))
+        if (job->warm_up_for && job->warm_up_for->entry == entry && job->devices == cuzk_mask_of(slot->device))
             cuzk_job_end(job, status);
 
-    const cuzk_mask others = cuzk_usable_devices(engine) & ~cuzk_bit(slot->device);
+    const cuzk_mask others = cuzk_usable_devices(engine) & ~cuzk_mask_of(slot->device);
     const cuzk_mask hopes = status == CUZK_ERR_KEY
                                 ? cuzk_keys_in_state(engine, entry, CUZK_SLOT_READY, CUZK_SLOT_MOVING)
                                 : cuzk_keys_capable(engine, entry);

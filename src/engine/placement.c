@@ -95,14 +95,14 @@ static bool ask_a_neighbour(cuzk_engine *engine, const cuzk_slot *asker, cuzk_ma
     for (unsigned i = 0; i < CUZK_CIRCUITS; i++) {
         cuzk_entry *entry = &engine->entries[i];
         cuzk_slot *slot = &entry->slots[asker->device];
-        if (slot == asker || (*asked & cuzk_bit(i)) || entry->lane == CUZK_LANE_URGENT ||
+        if (slot == asker || (*asked & cuzk_mask_of(i)) || entry->lane == CUZK_LANE_URGENT ||
             slot->state != CUZK_SLOT_READY || slot->guarded || slot->stale || !slot->vram_bytes)
             continue;
         if (!pressing && (entry->last_used > idle_before || cuzk_policy_demand(engine->queue, i).users)) continue;
         if (!best || entry->last_used < best->entry->last_used) best = slot;
     }
     if (!best) return false;
-    *asked |= cuzk_bit(best->entry->index);
+    *asked |= cuzk_mask_of(best->entry->index);
     demote(engine, best, bytes);
     return true;
 }
@@ -187,7 +187,8 @@ static cuzk_status find_vram(cuzk_engine *engine, search *wanted, bool *again) {
     if (*again) return CUZK_OK;
     /* The slack is given up before another key is. */
     wanted->room = cuzk_min(wanted->least_room, free_bytes);
-    if (wanted->least_room > free_bytes && (*again = reclaim(engine, wanted, cuzk_bit(slot->device)))) return CUZK_OK;
+    if (wanted->least_room > free_bytes && (*again = reclaim(engine, wanted, cuzk_mask_of(slot->device))))
+        return CUZK_OK;
     return plan(engine, &wanted->footprint, slot, wanted->room);
 }
 

@@ -8,7 +8,7 @@
 static bool may_start(const cuzk_partition *partition, const cuzk_offer *offer) {
     const cuzk_job *job = partition->job;
     const cuzk_mask others = offer->capable[job->circuit] & job->devices & ~partition->failed_devices;
-    return offer->takes_new && ((others ? others : job->devices) & cuzk_bit(offer->device));
+    return offer->takes_new && ((others ? others : job->devices) & cuzk_mask_of(offer->device));
 }
 
 static cuzk_partition *next_quotient(cuzk_job *job, const cuzk_offer *offer) {
@@ -24,20 +24,27 @@ static cuzk_mask devices_at_work(const cuzk_job *job) {
     for (unsigned i = 0; i < job->partition_count; i++) {
         const cuzk_partition *partition = &job->partitions[i];
         if (partition->phase >= CUZK_PHASE_QUOTIENT && partition->phase <= CUZK_PHASE_SUMS)
-            devices |= cuzk_bit(partition->device);
+            devices |= cuzk_mask_of(partition->device);
     }
     return devices;
 }
 
 static bool belongs_elsewhere(const cuzk_job *job, const cuzk_offer *offer) {
     const cuzk_mask devices = devices_at_work(job);
-    return devices && !(devices & cuzk_bit(offer->device));
+    return devices && !(devices & cuzk_mask_of(offer->device));
 }
 
 /* A WindowPoSt that needs only the CPU to get here. A sealing step begun now would delay it. */
 static bool deadline_is_coming(const cuzk_job *job, const cuzk_offer *offer) {
     if (job->kind != CUZK_KIND_WINDOW_POST || job->obstacle != CUZK_OBSTACLE_NONE || !offer->takes_new) return false;
-    return job->phase < CUZK_JOB_DECODED || (offer->ready_circuits & cuzk_bit(job->circuit));
+    return job->phase < CUZK_JOB_DECODED || (offer->ready_circuits & cuzk_mask_of(job->circuit));
+}
+
+/* Such a job may be all that keeps a deadline out, and the jobs that would be held back have the memory it needs. */
+static bool a_running_job_is_starved(const cuzk_job *queue) {
+    for (const cuzk_job *job = queue; job; job = job->next)
+        if (job->phase == CUZK_JOB_ADMITTED && job->obstacle == CUZK_OBSTACLE_MEMORY) return true;
+    return false;
 }
 
 static cuzk_step quotient_of(cuzk_partition *partition) {
@@ -88,17 +95,17 @@ cuzk_step cuzk_policy_step(cuzk_job *queue, const cuzk_offer *offer, double now)
         if (job->ended || cuzk_lane_of(job->kind) != offer->lane) continue;
         if (job->priority < least_priority) break;
         if (!cuzk_job_is_built(job)) {
-            if (deadline_is_coming(job, offer)) least_priority = job->priority;
+            if (deadline_is_coming(job, offer) && !a_running_job_is_starved(queue)) least_priority = job->priority;
             continue;
         }
-        if (!(offer->ready_circuits & cuzk_bit(job->circuit))) continue;
+        if (!(offer->ready_circuits & cuzk_mask_of(job->circuit))) continue;
         cuzk_partition *partition = next_quotient(job, offer);
         if (partition && !belongs_elsewhere(job, offer)) return quotient_of(partition);
         if (partition && !to_help) {
             to_help = partition;
             least_priority = job->priority;
         }
-        if (!(devices_at_work(job) & cuzk_bit(offer->device))) continue;
+        if (!(devices_at_work(job) & cuzk_mask_of(offer->device))) continue;
         const cuzk_step step = finish(job, offer, now);
         if (step.count) return step;
         ask_again = fmin(ask_again, step.ask_again);

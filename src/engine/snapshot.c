@@ -56,7 +56,7 @@ static void report_key(const cuzk_engine *engine, const cuzk_entry *entry, cuzk_
         .circuit = entry->name,
         .loading = entry->state == CUZK_ENTRY_COMPILING ||
                    cuzk_keys_in_state(engine, entry, CUZK_SLOT_PLANNING, CUZK_SLOT_LOADING),
-        .development = entry->vk && !cuzk_key_is_published(entry->id, entry->vk),
+        .development = entry->vk && !cuzk_key_is_published(&engine->settings, entry->id, entry->vk),
         .device_mask = cuzk_keys_in_state(engine, entry, CUZK_SLOT_READY, CUZK_SLOT_MOVING),
         .file_bytes = entry->file_bytes,
         .circuit_bytes = entry->circuit_bytes,
@@ -69,7 +69,7 @@ static void report_key(const cuzk_engine *engine, const cuzk_entry *entry, cuzk_
         const cuzk_slot *slot = &entry->slots[i];
         view->vram_bytes += slot->vram_bytes;
         view->host_bytes += slot->host_bytes;
-        if ((view->device_mask & cuzk_bit(i)) && slot->vram_bytes && slot->host_bytes) view->tier = CUZK_TIER_WARM;
+        if ((view->device_mask & cuzk_mask_of(i)) && slot->vram_bytes && slot->host_bytes) view->tier = CUZK_TIER_WARM;
     }
 }
 

@@ -20,6 +20,7 @@ const cuzk_workload *cuzk_filecoin_workload(void) {
         .inputs = cuzk_claim_inputs,
         .witness = cuzk_claim_witness,
         .compile = cuzk_circuit_compile,
+        .published = cuzk_circuit_describe,
     };
     return &filecoin;
 }

@@ -15,6 +15,7 @@ struct cuzk_workload {
     cuzk_status (*witness)(const cuzk_workers *workers, const cuzk_witness *witness, const cuzk_circuit *circuit,
                            const cuzk_claim *claim, unsigned partition);
     cuzk_status (*compile)(cuzk_circuit **circuit, cuzk_circuit_id id);
+    const cuzk_circuit_info *(*published)(cuzk_circuit_id id); /* for the digests of its keys */
 };
 
 const cuzk_workload *cuzk_filecoin_workload(void);

@@ -1,0 +1,209 @@
+#include "engine/rig.h"
+
+#include "base/log.h"
+#include "groth16/proof.h"
+#include "groth16/setup.h"
+#include "support/scratch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+test_rig rig;
+
+/* These two are slow to make, so a program's tests share them. */
+static cuzk_device *cpu;
+static cuzk_vk *vk;
+
+int rig_set_up(void **state) {
+    cuzk_log_configure(getenv("CUZK_TEST_LOG") ? CUZK_LOG_DEBUG : CUZK_LOG_OFF, CUZK_LOG_TEXT, NULL);
+    if (!cpu) {
+        assert_ok(cuzk_cpu_open(&cpu, &(cuzk_device_options){0}));
+        assert_ok(cuzk_setup_vk(&(cuzk_run){0}, cpu, &vk, toy_shared_circuit(), RIG_SEED));
+    }
+    memset(&rig, 0, sizeof rig);
+    memset(&toy, 0, sizeof toy);
+    rig.cpu = cpu;
+    rig.gpu_count = 1;
+    rig.vram_bytes = CUZK_GIB;
+    rig.settings = cuzk_engine_defaults();
+    rig.settings.dev_keys = true;
+    rig.settings.dev_seed = RIG_SEED;
+    rig.settings.threads = 2;
+    rig.settings.workload = &toy_workload;
+    return scratch_make(state);
+}
+
+static void note_event(void *context, cuzk_engine_event event) {
+    (void)context;
+    rig.events[event]++;
+}
+
+void rig_launch(void) {
+    cuzk_devices devices = {.count = rig.gpu_count};
+    for (unsigned i = 0; i < rig.gpu_count; i++) {
+        if (!rig.gpus[i].cpu) fake_device_init(&rig.gpus[i], cpu, (int)i, rig.vram_bytes);
+        devices.at[i] = &rig.gpus[i].base;
+    }
+    assert_ok(cuzk_engine_new(&rig.engine, &rig.settings, &devices, &(cuzk_engine_listener){note_event, NULL}));
+}
+
+void rig_start(void) {
+    rig_launch();
+    cuzk_engine_wait_ready(rig.engine);
+}
+
+void rig_stop(void) {
+    toy.compiles.closed = false;
+    for (unsigned i = 0; i < RIG_GPUS; i++)
+        rig.gpus[i].main_loads.closed = rig.gpus[i].urgent_steps.closed = rig.gpus[i].hangs = false;
+    cuzk_engine_free(rig.engine);
+    rig.engine = NULL;
+    assert_int_equal(toy.claims, 0);
+    for (unsigned i = 0; i < RIG_GPUS; i++) {
+        assert_false(rig.gpus[i].misused);
+        assert_int_equal(rig.gpus[i].keys, 0);
+        assert_int_equal(rig.gpus[i].host_blocks, 0);
+    }
+    memset(rig.gpus, 0, sizeof rig.gpus);
+}
+
+int rig_tear_down(void **state) {
+    rig_stop();
+    for (unsigned i = 0; i < rig.call_count; i++) {
+        assert_in_range(rig.calls[i].answers, 0, 1);
+        if (rig.calls[i].receipt.job_id[0]) assert_int_equal(rig.calls[i].releases, 1);
+        cuzk_result_release(rig.calls[i].result);
+    }
+    free(rig.snapshot);
+    return scratch_remove(state);
+}
+
+const cuzk_snapshot *look(void) {
+    free(rig.snapshot);
+    rig.snapshot = NULL;
+    assert_ok(cuzk_engine_snapshot(rig.engine, &rig.snapshot));
+    return rig.snapshot;
+}
+
+const cuzk_job_view *job_view(const call *asked) {
+    const cuzk_snapshot *snapshot = look();
+    size_t i = 0;
+    while (i < snapshot->job_count && strcmp(snapshot->jobs[i].job_id, asked->receipt.job_id) != 0)
+        i++;
+    assert_true(i < snapshot->job_count);
+    return &snapshot->jobs[i];
+}
+
+const cuzk_key_view *key_view(cuzk_circuit_id circuit) {
+    static const cuzk_key_view absent = {.circuit = "", .tier = CUZK_TIER_COLD};
+    const cuzk_snapshot *snapshot = look();
+    for (unsigned i = 0; i < snapshot->key_count; i++)
+        if (strcmp(snapshot->keys[i].circuit, cuzk_circuit_describe(circuit)->name) == 0) return &snapshot->keys[i];
+    return &absent;
+}
+
+call *draft(cuzk_circuit_id circuit, unsigned quirks) {
+    const unsigned number = rig.call_count++;
+    if (number >= RIG_CALLS) abort();
+    call *asked = &rig.calls[number];
+    snprintf(asked->id, sizeof asked->id, "job-%u", number);
+    asked->request = (cuzk_request){.request_id = asked->id,
+                                    .proof_kind = circuit.kind,
+                                    .registered_proof = circuit.size,
+                                    .sector_number = number + 1,
+                                    .miner_id = quirks};
+    return asked;
+}
+
+void take_answer(void *context, const cuzk_result *result) {
+    call *asked = context;
+    asked->answers++;
+    asked->place = ++rig.answers;
+    asked->result = cuzk_result_keep(result);
+}
+
+static void note_release(void *context) {
+    ((call *)context)->releases++;
+}
+
+cuzk_status send_call(call *asked, bool waits) {
+    const cuzk_submission submission = {.request = asked->request,
+                                        .release = note_release,
+                                        .release_context = asked,
+                                        .done = waits ? take_answer : NULL,
+                                        .done_context = asked};
+    return cuzk_engine_submit(rig.engine, &asked->receipt, &submission);
+}
+
+call *submit(cuzk_circuit_id circuit, unsigned quirks) {
+    call *asked = draft(circuit, quirks);
+    assert_ok(send_call(asked, true));
+    return asked;
+}
+
+const cuzk_result *answer_to(const call *asked) {
+    wait_until(asked->result);
+    return asked->result;
+}
+
+void assert_proved(const call *asked) {
+    const cuzk_result *result = answer_to(asked);
+    assert_string_equal(result->message, "");
+    assert_int_equal(result->status, CUZK_OK);
+    cuzk_request request = asked->request;
+    request.miner_id = 0;
+    const cuzk_workers alone = {0};
+    cuzk_claim *claim = NULL;
+    assert_ok(toy_workload.decode(&alone, &claim, &request));
+    const unsigned partitions = cuzk_circuit_describe(toy_workload.circuit(claim))->partitions;
+    assert_int_equal(result->proof_bytes, partitions * CUZK_PROOF_BYTES);
+    for (unsigned i = 0; i < partitions; i++) {
+        size_t count;
+        const cuzk_fr *inputs = toy_workload.inputs(claim, i, &count);
+        bool accepted = false;
+        assert_ok(cuzk_proof_verify(&alone, vk, &accepted, result->proof + i * CUZK_PROOF_BYTES, inputs, count));
+        assert_true(accepted);
+    }
+    toy_workload.free(claim);
+}
+
+void assert_failed(const call *asked, cuzk_status status, const char *text) {
+    const cuzk_result *result = answer_to(asked);
+    assert_fails(CUZK_FAIL(result->status, "%s", result->message), status, text);
+    assert_int_equal(result->proof_bytes, 0);
+    assert_null(result->proof);
+}
+
+void assert_idle(void) {
+    const cuzk_snapshot *now = look();
+    assert_int_equal(now->queue_depth + now->running_jobs + now->stalled_jobs, 0);
+    assert_int_equal(now->synthesis_active + now->witnesses_held + now->awaiting_device, 0);
+    assert_int_equal(now->on_device + now->verifying, 0);
+    assert_int_equal(now->memory.request_bytes + now->memory.witness_in_use_bytes, 0);
+    for (unsigned i = 0; i < now->device_count; i++)
+        assert_int_equal(now->devices[i].proving + now->devices[i].queued_partitions, 0);
+    for (unsigned i = 0; i < now->key_count; i++)
+        assert_int_equal(now->keys[i].users, 0);
+}
+
+typedef struct {
+    cuzk_key_outcome outcome;
+    atomic_bool answered;
+} key_answer;
+
+static void take_outcome(void *context, const cuzk_key_outcome *outcome) {
+    static char message[1024];
+    key_answer *answer = context;
+    snprintf(message, sizeof message, "%s", outcome->message);
+    answer->outcome = *outcome;
+    answer->outcome.message = message;
+    answer->answered = true;
+}
+
+cuzk_key_outcome key_call(cuzk_status (*function)(cuzk_engine *, cuzk_circuit_id, cuzk_key_done_fn, void *),
+                          cuzk_circuit_id circuit) {
+    key_answer answer = {0};
+    assert_ok(function(rig.engine, circuit, take_outcome, &answer));
+    wait_until(answer.answered);
+    return answer.outcome;
+}
