@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+enum { LOOK_AHEAD = 16 };
+
 /* Points live in slots. Slot 0 is not used: it stands for none. */
 struct cuzk_buckets {
     _Alignas(64) uint8_t scratch[CUZK_PAIR_SCRATCH_BYTES];
@@ -89,13 +91,13 @@ static inline void leave_room(cuzk_buckets *buckets, size_t pairs) {
 }
 
 void cuzk_buckets_add(cuzk_buckets *buckets, const void *points, const int32_t *digits, size_t count) {
-    enum { LOOK_AHEAD = 16 };
     for (size_t i = 0; i < count; i++) {
         if (i + LOOK_AHEAD < count) __builtin_prefetch(&buckets->held[abs(digits[i + LOOK_AHEAD])]);
         if (digits[i] == 0) continue;
         leave_room(buckets, 1);
         const uint32_t bucket = (uint32_t)abs(digits[i]);
         const void *point = (const uint8_t *)points + i * buckets->point_bytes;
+        cuzk_affine_prefetch(point, buckets->point_bytes);
         if (buckets->held[bucket])
             pair_up(buckets, bucket, point, digits[i] < 0);
         else
@@ -119,6 +121,8 @@ static void settle_buckets(cuzk_buckets *buckets) {
 void cuzk_buckets_fold(cuzk_buckets *buckets, size_t first, size_t end) {
     settle_buckets(buckets);
     for (uint32_t bucket = (uint32_t)end; bucket-- > first;) {
+        if (bucket > LOOK_AHEAD)
+            cuzk_affine_prefetch(point_in(buckets, buckets->held[bucket - LOOK_AHEAD]), buckets->point_bytes);
         if (is_power_of_two(bucket)) {
             settle_buckets(buckets);
             continue;

@@ -79,7 +79,7 @@ VECTOR_INLINE void carry(const prime_field *field, limb *value) {
     }
 }
 
-/* The sum is (high - pivot) + low. */
+/* The sum is high + low, less the pivot that high started at. */
 typedef struct {
     __m256d high, low;
 } column_sum;
@@ -131,7 +131,8 @@ VECTOR_INLINE void multiply(const prime_field *field, limb *out, operands in) {
     UNROLL
     for (int column = 0; column < 2 * limbs - 1; column++) {
         column_sum products[HALVES], multiples[HALVES];
-        EACH_HALF(h) products[h] = multiples[h] = (column_sum){pivot, nothing};
+        EACH_HALF(h) products[h] = (column_sum){pivot, nothing};
+        EACH_HALF(h) multiples[h] = (column_sum){-pivot, nothing}; /* so that the pivots cancel */
         EACH_LIMB(i, field) {
             const int j = column - i;
             if (j >= 0 && j < limbs) add_operands(products, &in, i, j);
@@ -140,7 +141,7 @@ VECTOR_INLINE void multiply(const prime_field *field, limb *out, operands in) {
         }
         EACH_HALF(h) {
             __m256d total = (products[h].low + carried.half[h]) + multiples[h].low;
-            const __m256d high = (products[h].high - (pivot + pivot)) + multiples[h].high;
+            const __m256d high = products[h].high + multiples[h].high;
             *(column < limbs ? &factors[column].half[h] : &out[column - limbs].half[h]) =
                 close_column(field, &total, column < limbs);
             carried.half[h] = _mm256_fmadd_pd(high, over_base, total);

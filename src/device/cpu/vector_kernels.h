@@ -27,6 +27,16 @@ static inline pair_lanes lanes_from(const cuzk_pair *pairs, size_t first, size_t
     return lanes;
 }
 
+/* A batch outgrows the nearest cache, so the next eight pairs are fetched under the arithmetic of these. */
+static inline void prefetch_lanes(const cuzk_pair *pairs, size_t first, size_t count, size_t bytes) {
+    for (size_t i = first; i < cuzk_min(first + LANES, count); i++) {
+        for (size_t offset = 0; offset < bytes + 64; offset += 64) {
+            __builtin_prefetch((const uint8_t *)pairs[i].sum + cuzk_min(offset, bytes - 1));
+            __builtin_prefetch((const uint8_t *)pairs[i].addend + cuzk_min(offset, bytes - 1));
+        }
+    }
+}
+
 /* One step in Montgomery's trick, which inverts a batch by inverting its product. */
 typedef struct {
     fp denominator, earlier_denominators; /* < 3, or 2.84 in G2; so their inverses are < 1.45, or 1.41 */
@@ -137,6 +147,7 @@ VECTOR_INLINE void add_pairs(cuzk_group group, const cuzk_pair *pairs, size_t co
     fp product, inverse;
     for (size_t i = 0; i < links; i++) {
         const pair_lanes lanes = lanes_from(pairs, i * LANES, count);
+        prefetch_lanes(pairs, (i + 1) * LANES, count, cuzk_point_bytes(group) / 2);
         (group == CUZK_G1 ? find_g1_denominator : find_g2_denominator)(chain[i].denominator, &lanes);
         limb *next = i + 1 < links ? chain[i + 1].earlier_denominators : product;
         if (i > 0)
@@ -148,6 +159,7 @@ VECTOR_INLINE void add_pairs(cuzk_group group, const cuzk_pair *pairs, size_t co
     for (size_t i = links; i-- > 0;) {
         const pair_lanes lanes = lanes_from(pairs, i * LANES, count);
         if (i > 0) {
+            prefetch_lanes(pairs, (i - 1) * LANES, count, cuzk_point_bytes(group));
             fp_multiply(inverse, product, chain[i].earlier_denominators);
             fp_multiply(product, product, chain[i].denominator);
         }
