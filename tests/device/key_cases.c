@@ -21,11 +21,6 @@ static known_key *new_random_key(const char *name, circuit_recipe recipe, size_t
     return known;
 }
 
-static void free_random_key(known_key *known) {
-    random_circuit_free((cuzk_circuit *)known->circuit);
-    known_key_free(known);
-}
-
 static known_key *new_toy_key(void) {
     cuzk_circuit *circuit;
     assert_ok(toy_circuit_new(&circuit, (toy_size){(unsigned)by_scale(1, 2, 19), (unsigned)by_scale(3, 8, 15), 1}));
@@ -47,12 +42,8 @@ static const known_key *shared_key(size_t which) {
 
 int free_shared_keys(void **state) {
     (void)state;
-    for (size_t i = 0; i < TOY; i++)
-        if (keys[i]) free_random_key(keys[i]);
-    if (keys[TOY]) {
-        cuzk_circuit_free((cuzk_circuit *)keys[TOY]->circuit);
-        known_key_free(keys[TOY]);
-    }
+    for (size_t i = 0; i < KEYS; i++)
+        if (keys[i]) known_key_free(keys[i]);
     return 0;
 }
 
@@ -112,7 +103,7 @@ void key_sums_take_every_domain_size(void **state) {
                 check_sums(known, key, batch, "streamed");
             device->ops->key_free(key);
         }
-        free_random_key(known);
+        known_key_free(known);
     }
     device->ops->close(device);
     end_test();

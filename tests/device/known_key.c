@@ -13,7 +13,7 @@ static cuzk_fr choose_logarithm(const known_key *known, cuzk_list list, size_t i
     return i % 101 == 5 ? CUZK_FR_ZERO : random_fr();
 }
 
-known_key *known_key_new(const char *name, const cuzk_circuit *circuit, size_t witness_count) {
+known_key *known_key_new(const char *name, cuzk_circuit *circuit, size_t witness_count) {
     known_key *known = allocate(1, sizeof *known);
     *known = (known_key){.name = name, .circuit = circuit, .tau = random_fr(), .witness_count = witness_count};
     for (cuzk_list list = 0; list < CUZK_LISTS; list++) {
@@ -35,6 +35,7 @@ void known_key_free(known_key *known) {
     }
     for (size_t i = 0; i < known->witness_count; i++)
         free(known->witnesses[i].wides);
+    cuzk_circuit_free(known->circuit);
     free(known);
 }
 

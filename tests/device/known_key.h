@@ -6,7 +6,7 @@
 
 typedef struct {
     const char *name;
-    const cuzk_circuit *circuit;
+    cuzk_circuit *circuit;
     cuzk_fr tau; /* H_i is tau^i times the generator */
     cuzk_fr *logarithms[CUZK_LISTS];
     void *points[CUZK_LISTS];
@@ -16,8 +16,9 @@ typedef struct {
     cuzk_fr quotient_sums[CUZK_MAX_BATCH], witness_sums[CUZK_MAX_BATCH][CUZK_QUERIES]; /* as logarithms */
 } known_key;
 
-/* Some of its points are equal, opposite or the identity. The witnesses have room but no values. */
-known_key *known_key_new(const char *name, const cuzk_circuit *circuit, size_t witness_count);
+/* It owns the circuit. Some of its points are equal, opposite or the identity. The witnesses have room but no values.
+ */
+known_key *known_key_new(const char *name, cuzk_circuit *circuit, size_t witness_count);
 void known_key_free(known_key *known);
 
 /* Witness 1 has every bit set and equal wides, and witness 3 is all zeros. The rest are random, with edge scalars. */

@@ -145,21 +145,3 @@ cuzk_circuit *random_circuit_new(circuit_recipe recipe) {
     choose_coefficients(circuit);
     return circuit;
 }
-
-void random_circuit_free(cuzk_circuit *circuit) {
-    for (uint32_t i = 0; i < TEMPLATES; i++) {
-        for (unsigned matrix = 0; matrix < CUZK_MATRICES; matrix++) {
-            free(circuit->templates[i].matrices[matrix].row_start);
-            free(circuit->templates[i].matrices[matrix].terms);
-        }
-        free(circuit->templates[i].aux_is_wide);
-    }
-    for (cuzk_query query = 0; query < CUZK_QUERIES; query++)
-        for (cuzk_slot_kind kind = 0; kind < CUZK_SLOT_KINDS; kind++)
-            free(circuit->density[query][kind].bitmap);
-    free(circuit->templates);
-    free(circuit->placements);
-    free(circuit->outside);
-    free(circuit->coefficients);
-    free(circuit);
-}

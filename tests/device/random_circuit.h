@@ -12,8 +12,8 @@ typedef struct {
     uint32_t bit_percent; /* of the auxiliaries */
 } circuit_recipe;
 
+/* Free it with cuzk_circuit_free. */
 cuzk_circuit *random_circuit_new(circuit_recipe recipe);
-void random_circuit_free(cuzk_circuit *circuit);
 
 /* The slot that a template's variable has in one placement. */
 size_t slot_of_variable(const cuzk_circuit *circuit, const cuzk_placement *placement, cuzk_ref variable,

@@ -55,12 +55,9 @@ static const prime_field scalar_field = {
     -0x100000001,
 };
 
-#define EACH_LIMB(i, field)                                                                                            \
-    UNROLL                                                                                                             \
-    for (int i = 0; (i) < (field)->format.limbs; (i)++)
 #define EACH_HALF(h)                                                                                                   \
     UNROLL                                                                                                             \
-    for (int h = 0; (h) < HALVES; (h)++)
+    for (int(h) = 0; (h) < HALVES; (h)++)
 
 VECTOR_INLINE __m256d pivot_of(const prime_field *field) {
     return _mm256_set1_pd(0x1.8p52 * field->base);

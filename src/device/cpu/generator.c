@@ -13,7 +13,8 @@ static const unsigned table_widths[CUZK_GENERATOR_TABLES] = {8, 12, 15, 17};
 typedef struct {
     const cuzk_kernels *kernels;
     cuzk_group group;
-    unsigned width, windows;
+    unsigned windows, width, top_width;
+    size_t window_entries;
     uint8_t *entries;
 } table;
 
@@ -32,7 +33,7 @@ static size_t entry_count(unsigned tier) {
 }
 
 static void *entry_of(const table *multiples, size_t window, size_t index) {
-    return multiples->entries + ((window << (multiples->width - 1)) + index) * cuzk_point_bytes(multiples->group);
+    return multiples->entries + (window * multiples->window_entries + index) * cuzk_point_bytes(multiples->group);
 }
 
 typedef struct {
@@ -60,14 +61,16 @@ static cuzk_status fill_table(const cuzk_operation *operation, const table *mult
         for (unsigned bit = 0; bit < multiples->width; bit++)
             cuzk_jacobian_double(multiples->group, &base);
     }
-    for (doubling_job job = {multiples, 1}; job.known < (size_t)1 << (multiples->width - 1); job.known *= 2)
+    for (doubling_job job = {multiples, 1}; job.known < multiples->window_entries; job.known *= 2)
         CUZK_TRY(cuzk_run_loop(operation, (cuzk_loop){multiples->windows * job.known, CUZK_MAX_PAIRS,
                                                       sizeof(unit_scratch), extend_windows, &job}));
     return CUZK_OK;
 }
 
 static table table_of(const cuzk_operation *operation, cuzk_group group, unsigned tier, uint8_t *entries) {
-    return (table){operation->kernels, group, table_widths[tier], window_count(tier), entries};
+    const unsigned windows = window_count(tier), width = table_widths[tier];
+    const unsigned top_width = CUZK_SCALAR_BITS - (windows - 1) * width;
+    return (table){operation->kernels, group, windows, width, top_width, (size_t)1 << (width - 1), entries};
 }
 
 static cuzk_status build_table(const cuzk_operation *operation, cuzk_generator_tables *tables, cuzk_group group,
@@ -115,7 +118,7 @@ static void multiply_scalars(void *context, size_t first, size_t end, void *scra
     memset(points, 0, count * point_bytes);
     for (unsigned window = 0; window < multiples->windows; window++) {
         const unsigned first_bit = window * multiples->width;
-        const unsigned width = (unsigned)cuzk_min(multiples->width, CUZK_SCALAR_BITS - first_bit);
+        const unsigned width = window + 1 < multiples->windows ? multiples->width : multiples->top_width;
         size_t pair_count = 0;
         for (size_t i = 0; i < count; i++) {
             const int32_t digit = cuzk_signed_digit(&own->scalars[i], first_bit, width);

@@ -40,10 +40,6 @@ static const prime_field scalar_field = {
     0xffffeffffffff,
 };
 
-#define EACH_LIMB(i, field)                                                                                            \
-    UNROLL                                                                                                             \
-    for (int i = 0; (i) < (field)->format.limbs; (i)++)
-
 VECTOR_INLINE limb in_all_lanes(uint64_t word) {
     return (limb){0} + word;
 }

@@ -17,6 +17,10 @@ typedef struct {
     int words, limbs, limb_bits;
 } number_format;
 
+#define EACH_LIMB(i, field)                                                                                            \
+    UNROLL                                                                                                             \
+    for (int(i) = 0; (i) < (field)->format.limbs; (i)++)
+
 VECTOR_INLINE void cut_into_limbs(number_format format, words *limbs, const words *number) {
     UNROLL
     for (int i = 0; i < format.limbs; i++) {

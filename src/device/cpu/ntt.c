@@ -55,12 +55,13 @@ static void set_twiddles(const transform *ntt, void *scratch, size_t block, size
  * blocks. A transform of one pass has one strand, which all lanes repeat. */
 static void run_strands(void *context, size_t first, size_t end, void *scratch) {
     const transform *ntt = context;
-    const size_t block_size = (size_t)1 << (ntt->log_size - ntt->depth), columns = block_size >> ntt->levels;
+    const unsigned log_columns = ntt->log_size - ntt->depth - ntt->levels;
+    const size_t columns = (size_t)1 << log_columns, block_size = columns << ntt->levels;
     const size_t lane_step = columns == 1 && ntt->depth > 0;
     cuzk_tile tile = {
         .row_stride = columns, .lane_stride = columns > 1 ? 1 : lane_step * block_size, .levels = ntt->levels};
     for (size_t strand = first; strand < end; strand += ntt->kernels->tile_lanes) {
-        const size_t block = strand / columns, column = strand % columns;
+        const size_t block = strand >> log_columns, column = strand & (columns - 1);
         if (strand == first || column == 0) set_twiddles(ntt, scratch, block, lane_step);
         tile.values = ntt->values + block * block_size + column;
         (ntt->inverse ? ntt->kernels->join_tile : ntt->kernels->split_tile)(scratch, &tile);
