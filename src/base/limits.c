@@ -122,7 +122,15 @@ cuzk_limits cuzk_limits_read(void) {
     return cuzk_limits_read_under("");
 }
 
+/* getrusage starts from the size of the process that launched us, so it serves only where /proc has no figure. */
 uint64_t cuzk_peak_rss_bytes(void) {
+    static const char field[] = "VmHWM:";
+    uint64_t kibibytes = 0;
+    FILE *file = open_under("/proc/self", "status");
+    for (char line[128]; file && fgets(line, sizeof line, file);)
+        if (strncmp(line, field, strlen(field)) == 0) kibibytes = strtoull(line + strlen(field), NULL, 10);
+    if (file) fclose(file);
     struct rusage usage;
-    return getrusage(RUSAGE_SELF, &usage) == 0 ? (uint64_t)usage.ru_maxrss * 1024 : 0;
+    if (!kibibytes && getrusage(RUSAGE_SELF, &usage) == 0) kibibytes = (uint64_t)usage.ru_maxrss;
+    return kibibytes * 1024;
 }
