@@ -10,3 +10,18 @@ set(build_client ${go} build -o ${PROJECT_BINARY_DIR}/tests/curio-client ./cmd/c
 add_custom_target(curio_client COMMAND ${build_client} VERBATIM)
 cuzk_test(curio_client COMMAND ${build_client})
 set_tests_properties(curio_client PROPERTIES FIXTURES_SETUP curio_client)
+
+add_executable(faulty-daemon faulty_daemon.c)
+target_link_libraries(faulty-daemon PRIVATE cuzk_engine_rig)
+set_target_properties(faulty-daemon PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+# daemon_test(NAME LABELS [go test's arguments]) runs the grpc-go tests against this build's daemons.
+function(daemon_test name labels)
+  cuzk_test(${name} LABELS ${labels} COMMAND ${CMAKE_COMMAND} -E env CUZK=$<TARGET_FILE:cuzk>
+    CUZK_FAULTY_DAEMON=$<TARGET_FILE:faulty-daemon> CUZK_SANITIZE=${CUZK_SANITIZE}
+    ${go} test -count=1 -timeout=1h -v . ${ARGN})
+  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED curio_client SKIP_REGULAR_EXPRESSION "skipped: this needs Go")
+endfunction()
+daemon_test(daemon threads -skip=Soak)
+daemon_test(daemon_soak threads -run=Soak)
+daemon_test(daemon_long_soak slow -run=Soak -rounds=30 -seed=2)
