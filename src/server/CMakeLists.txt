@@ -36,6 +36,11 @@ embed_descriptor(cuzk_descriptor_health ${protos} grpc/health/v1/health.proto)
 embed_descriptor(cuzk_descriptor_reflection ${protos} grpc/reflection/v1/reflection.proto)
 embed_descriptor(cuzk_descriptor_reflection_alpha ${generated} grpc/reflection/v1alpha/reflection.proto)
 
+foreach(file index.html icon.svg page.css page.js panel.css panel.js)
+  string(MAKE_C_IDENTIFIER cuzk_page_${file} symbol)
+  cuzk_embed(${symbol} ${CMAKE_CURRENT_SOURCE_DIR}/page/${file})
+endforeach()
+
 target_include_directories(cuzk_generated PRIVATE ${generated})
 target_include_directories(cuzk_core SYSTEM PUBLIC ${generated})
 target_sources(cuzk_core PRIVATE $<TARGET_OBJECTS:cuzk_generated>)

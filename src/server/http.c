@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "server/documents.h"
+#include "server/page/page.h"
 #include "server/timer.h"
 
 #include <event2/buffer.h>
@@ -12,6 +13,8 @@
 enum { FORBIDDEN = 403, MAX_HEADER_BYTES = 16 << 10 };
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
+#define STYLES "text/css; charset=utf-8"
+#define SCRIPT "text/javascript; charset=utf-8"
 
 struct cuzk_http_server {
     struct evhttp *http;
@@ -31,13 +34,20 @@ typedef struct {
     const char *path, *content_type;
     cuzk_document_fn write;
     const char *header, *header_value; /* one more header, or null */
+    const unsigned char *file;         /* fixed content, in place of a writer */
 } route;
 
 static const route routes[] = {
-    {"/status", "application/json", cuzk_document_status, "Access-Control-Allow-Origin", "*"},
-    {"/metrics", "text/plain; version=0.0.4; charset=utf-8", cuzk_document_metrics, NULL, NULL},
-    {"/healthz", PLAIN_TEXT, write_health, NULL, NULL},
-    {"/trace", "application/json", cuzk_document_trace, NULL, NULL},
+    {"/status", "application/json", cuzk_document_status, .header = "Access-Control-Allow-Origin", .header_value = "*"},
+    {"/metrics", "text/plain; version=0.0.4; charset=utf-8", .write = cuzk_document_metrics},
+    {"/healthz", PLAIN_TEXT, .write = write_health},
+    {"/trace", "application/json", .write = cuzk_document_trace},
+    {"/", "text/html; charset=utf-8", .file = cuzk_page_index_html},
+    {"/icon.svg", "image/svg+xml", .file = cuzk_page_icon_svg},
+    {"/page.css", STYLES, .file = cuzk_page_page_css},
+    {"/page.js", SCRIPT, .file = cuzk_page_page_js},
+    {"/panel.css", STYLES, .file = cuzk_page_panel_css},
+    {"/panel.js", SCRIPT, .file = cuzk_page_panel_js},
 };
 
 static const route *find_route(const char *path) {
@@ -53,6 +63,7 @@ static void send_text(struct evhttp_request *request, int code, const char *type
     evhttp_add_header(headers, "Content-Type", type);
     evhttp_add_header(headers, "Cache-Control", "no-store");
     evhttp_add_header(headers, "X-Content-Type-Options", "nosniff");
+    evhttp_add_header(headers, "Content-Security-Policy", CUZK_PAGE_POLICY);
     if (code == FORBIDDEN) evhttp_add_header(headers, "Connection", "close");
     if (evhttp_request_get_command(request) != EVHTTP_REQ_HEAD)
         evbuffer_add_printf(evhttp_request_get_output_buffer(request), "%s%s", text, end);
@@ -68,6 +79,8 @@ static void on_request(struct evhttp_request *request, void *context) {
         send_text(request, FORBIDDEN, PLAIN_TEXT, "this address is not allowed", "\n");
     } else if (!found) {
         send_text(request, HTTP_NOTFOUND, PLAIN_TEXT, "not found", "\n");
+    } else if (found->file) {
+        send_text(request, HTTP_OK, found->content_type, (const char *)found->file, "");
     } else if (cuzk_document_text(&text, found->write, server->engine) != CUZK_OK) {
         send_text(request, HTTP_SERVUNAVAIL, PLAIN_TEXT, cuzk_error_message(), "\n");
     } else {

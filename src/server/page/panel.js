@@ -1,0 +1,247 @@
+// renderEnginePanel(element, status) draws a /status document, in the styles of panel.css. Call it again to update.
+// The document may be anything at all: its strings become only text, its numbers are clamped and its lists are cut.
+"use strict";
+
+globalThis.renderEnginePanel = (() => {
+  const UNKNOWN = "–";
+  const MOST = { characters: 600, items: 32, jobs: 2048, jobRows: 12, queuedRows: 2 };
+  const KINDS = new Map([
+    ["porep-c2", "PoRep"], ["snap-update", "Snap"], ["window-post", "WindowPoSt"], ["winning-post", "WinningPoSt"],
+  ]);
+  const JOB_STAGES = [["decode", "decode"], ["key_load", "key"]];
+  const PARTITION_STAGES = [["witness", "witness"], ["quotient", "quotient"], ["sums", "sums"], ["verify", "verify"]];
+  const MEMORY_USES = [
+    ["key_bytes", "keys"], ["circuit_bytes", "circuits"], ["witness_bytes", "witnesses"],
+    ["workspace_bytes", "workspace"], ["request_bytes", "requests"],
+  ];
+  const TIERS = ["hot", "warm", "cold"];
+  const TICK_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600];
+  const TICKS = 6;
+
+  // Reading the document.
+
+  const record = (value) => (typeof value === "object" && value !== null ? value : {});
+  const list = (value, most = MOST.items) => (Array.isArray(value) ? value.slice(0, most).map(record) : []);
+  const text = (value) => (typeof value === "string" ? value.slice(0, MOST.characters) : "");
+  const known = (value) => typeof value === "number" && value >= 0 && value < 2 ** 64;
+  const number = (value) => (known(value) ? value : 0);
+  const share = (part, whole) => (number(whole) > 0 ? Math.min(number(part) / whole, 1) : 0);
+
+  // Words and figures.
+
+  const grouped = new Intl.NumberFormat("en");
+  const rounded = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+  const count = (value) => (known(value) ? grouped.format(Math.round(value)) : UNKNOWN);
+  const kind = (value) => KINDS.get(value) ?? text(value);
+  const sentence = (...parts) => parts.filter(Boolean).join(" · ");
+
+  function bytes(value) {
+    if (!known(value)) return UNKNOWN;
+    const units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
+    const power = Math.floor(Math.log2(Math.max(value, 1)) / 10);
+    return `${rounded.format(value / 1024 ** power)} ${units[power]}`;
+  }
+
+  function duration(seconds) {
+    if (!known(seconds)) return UNKNOWN;
+    if (seconds < 1) return `${Math.floor(seconds * 1000)} ms`;
+    if (seconds < 60) return `${rounded.format(seconds)} s`;
+    const [large, name, small, smallName] =
+      seconds < 3600 ? [60, "min", 1, "s"] : seconds < 86400 ? [3600, "h", 60, "min"] : [86400, "d", 3600, "h"];
+    const rest = Math.floor((seconds % large) / small);
+    return `${count(Math.floor(seconds / large))} ${name}${rest ? ` ${rest} ${smallName}` : ""}`;
+  }
+
+  // Elements. Tags and classes are always our own words.
+
+  function make(tag, classes, ...children) {
+    const element = document.createElement(tag);
+    element.className = classes;
+    element.append(...children.flat().filter(Boolean));
+    return element;
+  }
+
+  const titled = (title, element) => Object.assign(element, { title });
+  const badge = (tone, words) => make("span", `ep-badge ep-${tone}`, words);
+  const nothing = (words) => make("p", "ep-nothing", words);
+  const foreign = (value) => titled(text(value), make("bdi", "ep-foreign", text(value) || "(no id)"));
+  const swatch = (colour, words) => make("span", "ep-swatch", make("i", `ep-${colour}`), words);
+
+  // A piece of a track, between two fractions of its width.
+  function piece(classes, from, to) {
+    const element = make("i", classes);
+    element.style.left = `${(from * 100).toFixed(2)}%`;
+    element.style.width = `${((to - from) * 100).toFixed(2)}%`;
+    return element;
+  }
+
+  const meter = (name, colour, fraction, figure) =>
+    make("div", "ep-meter", make("span", "ep-dim", name), make("div", "ep-track", piece(`ep-${colour}`, 0, fraction)),
+      make("span", "ep-figure", figure));
+
+  const card = (name, title, aside, ...body) =>
+    make("section", `ep-card ep-${name}`, make("header", "", make("h2", "", title), make("div", "ep-aside", aside)),
+      ...body);
+
+  const table = (headings, rows) =>
+    make("table", "", make("thead", "", make("tr", "", headings.map((heading) => make("th", "", heading)))),
+      make("tbody", "", rows.map((cells) => make("tr", "", cells.map((cell) => make("td", "", cell))))));
+
+  // The parts of the panel.
+
+  function tiles(status) {
+    const counters = record(status.counters);
+    const tile = (name, figure, note, alarming) =>
+      make("div", "ep-tile", make("span", "ep-dim", name), make("b", alarming ? "ep-alarm" : "", figure),
+        make("span", "ep-dim", note));
+    const state = text(status.state) || UNKNOWN;
+    return make("div", "ep-tiles",
+      tile("State", state, `up ${duration(Math.floor(number(status.uptime_secs)))}`, state !== "ready"),
+      tile("Proofs an hour", count(counters.proofs_per_hour), "over the last hour"),
+      tile("Running", count(counters.running_jobs), `${count(counters.stalled_jobs)} stalled`,
+        number(counters.stalled_jobs)),
+      tile("Queued", count(counters.queue_depth), `${count(counters.preemptions)} pre-emptions`),
+      tile("Completed", count(counters.total_completed), `${count(counters.retries)} retries`),
+      tile("Failed", count(counters.total_failed), `${count(counters.total_cancelled)} cancelled`,
+        number(counters.total_failed)));
+  }
+
+  // Running jobs have the first claim on the rows, then the head of the queue, then those that ended last.
+  function jobsToShow(jobs) {
+    const inState = (state) => jobs.filter((job) => job.state === state);
+    const ended = jobs.filter((job) => known(job.end_secs)).sort((a, b) => b.end_secs - a.end_secs);
+    const waiting = inState("queued").sort((a, b) => number(b.priority) - number(a.priority));
+    const chosen = new Set([...inState("running"), ...waiting.slice(0, MOST.queuedRows), ...ended].slice(0, MOST.jobRows));
+    return jobs.filter((job) => chosen.has(job));
+  }
+
+  // The axis reaches back to the first witness, since a long wait in the queue would squeeze the work out of sight.
+  function timeAxis(jobs, now) {
+    const starts = jobs.flatMap((job) => list(job.partitions))
+      .map((partition) => record(record(partition.stages).witness).start_secs).filter(known);
+    const needed = now - Math.min(now, ...(starts.length ? starts : jobs.map((job) => job.start_secs).filter(known)));
+    const tick = TICK_SECONDS.find((seconds) => seconds * TICKS >= needed) ?? TICK_SECONDS.at(-1);
+    const ticks = Math.min(Math.max(Math.ceil(needed / tick), 2), TICKS);
+    return { now, tick, ticks, at: (time) => 1 - share(now - time, tick * ticks) };
+  }
+
+  function bar(axis, job, interval, colour, name) {
+    const { start_secs: start, end_secs } = record(interval);
+    const end = [end_secs, job.end_secs, axis.now].find(known);
+    if (!known(start) || end < start || axis.at(end) === 0) return null;
+    return titled(`${name}: ${duration(end - start)}`, piece(`ep-${colour}`, axis.at(start), axis.at(end)));
+  }
+
+  function partitionLane(axis, job, partition) {
+    const where = sentence(`partition ${count(partition.index)}`,
+      known(partition.worker_id) && `device ${count(partition.worker_id)}`);
+    return make("div", "ep-lane", PARTITION_STAGES.map(([stage, name]) =>
+      bar(axis, job, record(partition.stages)[stage], stage, sentence(where, name))));
+  }
+
+  function jobRow(axis, job) {
+    const tones = new Map([["running", "busy"], ["completed", "good"], ["failed", "bad"]]);
+    const elapsed = [job.end_secs, axis.now].find(known) - number(job.start_secs);
+    const progress = number(job.total_partitions) > 1 && `${count(job.partitions_done)}/${count(job.total_partitions)}`;
+    const state = job.stalled === true ? badge("bad", "stalled") : badge(tones.get(job.state) ?? "plain", text(job.state));
+    return make("div", "ep-job",
+      make("div", "ep-label", make("div", "ep-line", foreign(job.job_id), state),
+        make("div", "ep-dim ep-foreign", sentence(text(job.circuit_id) || kind(job.proof_kind), progress, duration(elapsed)))),
+      make("div", "ep-lanes", bar(axis, job, job, "life", "since it arrived"),
+        JOB_STAGES.map(([stage, name]) => bar(axis, job, record(job.stages)[stage], stage, name)),
+        list(job.partitions).map((partition) => partitionLane(axis, job, partition))));
+  }
+
+  function waterfall(status) {
+    const jobs = list(status.pipelines, MOST.jobs), shown = jobsToShow(jobs);
+    const legend = [...JOB_STAGES, ...PARTITION_STAGES].map(([stage, name]) => swatch(stage, name));
+    if (!shown.length) return card("waterfall", "Partitions", legend, nothing("No job in the last 30 seconds."));
+    const axis = timeAxis(shown, number(status.uptime_secs));
+    const marks = Array.from({ length: axis.ticks }, (_, i) =>
+      make("span", "", `−${duration((axis.ticks - i) * axis.tick)}`));
+    const hidden = jobs.length - shown.length;
+    return card("waterfall", "Partitions", legend, shown.map((job) => jobRow(axis, job)),
+      make("div", "ep-job ep-dim", make("div", "", hidden > 0 && `and ${count(hidden)} more`), make("div", "ep-axis", marks)));
+  }
+
+  function device(worker) {
+    const load = share(worker.load, 1), busy = worker.state === "proving";
+    const fault = new Map([["set_aside", "set aside"], ["lost", "lost"]]).get(worker.health);
+    return make("div", "ep-device",
+      make("div", "ep-line", make("b", "", count(worker.worker_id)),
+        titled(text(worker.uuid), make("bdi", "ep-foreign", text(worker.name))),
+        fault ? badge("bad", fault) : badge(busy ? "busy" : "plain", text(worker.state))),
+      meter("Load", "sums", load, `${Math.round(load * 100)}%`),
+      number(worker.vram_total_bytes) > 0 && meter("VRAM", "quotient", share(worker.vram_used_bytes, worker.vram_total_bytes),
+        `${bytes(worker.vram_used_bytes)} of ${bytes(worker.vram_total_bytes)}`),
+      make("div", "ep-dim", sentence(`${count(worker.partitions_proved)} partitions proved`,
+        `${count(worker.queued_partitions)} waiting`, `${count(worker.failures)} faults`)));
+  }
+
+  function budget(status) {
+    const memory = record(status.memory);
+    let taken = 0;
+    const pieces = MEMORY_USES.map(([field]) => {
+      const from = share(taken, memory.total_bytes);
+      taken += number(memory[field]);
+      return piece(`ep-${field}`, from, share(taken, memory.total_bytes));
+    });
+    return card("budget", "Memory budget", `${bytes(memory.used_bytes)} of ${bytes(memory.total_bytes)}`,
+      make("div", "ep-track", pieces),
+      make("div", "ep-uses", MEMORY_USES.map(([field, name]) =>
+        make("div", "ep-line", swatch(field, name), make("span", "ep-figure", bytes(memory[field])))),
+      make("div", "ep-line ep-dim", "peak", make("span", "ep-figure", bytes(memory.peak_bytes)))));
+  }
+
+  function keys(status) {
+    const all = list(status.keys), size = (value) => (number(value) ? bytes(value) : UNKNOWN);
+    const rows = TIERS.flatMap((tier) => all.filter((key) => key.tier === tier).map((key) => [
+      make("div", "ep-line", make("bdi", "ep-foreign", text(key.circuit_id)),
+        key.development === true && titled("A development key: the chain rejects its proofs", badge("bad", "dev"))),
+      key.loading === true ? badge("busy", "loading") : badge(tier, tier),
+      size(key.vram_bytes), size(key.host_bytes), count(key.users),
+    ]));
+    return card("keys", "Keys", "hot: on the device · warm: streamed · cold: on disk",
+      rows.length ? table(["Circuit", "Tier", "VRAM", "Host", "Jobs"], rows) : nothing("No key is installed or loaded."));
+  }
+
+  function queue(status) {
+    const byKind = (field, name) => count(record(record(status.counters)[field])[text(name)]);
+    return card("queue", "Queue", "", table(["Kind", "Queued", "Running", "Done", "Failed", "Refused"],
+      list(status.queues).map((each) => [
+        make("bdi", "ep-foreign", kind(each.proof_kind)), count(each.pending), count(each.in_progress),
+        byKind("completed_by_kind", each.proof_kind), byKind("failed_by_kind", each.proof_kind), count(each.refused),
+      ])));
+  }
+
+  function failures(status) {
+    const rows = list(status.recent_failures).map((failure) => make("div", "ep-failure",
+      make("div", "ep-label", foreign(failure.job_id),
+        make("div", "ep-dim ep-foreign", sentence(kind(failure.proof_kind), `${duration(Math.ceil(number(failure.secs_ago)))} ago`))),
+      make("bdi", "ep-cause", text(failure.message))));
+    return card("failures", "Recent failures", "", rows.length ? rows : nothing("None."));
+  }
+
+  // Changes only what differs, so that a selection or a tooltip outlives an update.
+  function update(parent, wanted) {
+    const present = [...parent.childNodes];
+    present.slice(wanted.length).forEach((node) => node.remove());
+    wanted.forEach((node, i) => {
+      const old = present[i];
+      if (!old) return parent.append(node);
+      if (old.nodeName !== node.nodeName) return old.replaceWith(node);
+      for (const field of ["nodeValue", "className", "title"]) if (old[field] !== node[field]) old[field] = node[field];
+      if (old.nodeType !== Node.ELEMENT_NODE) return;
+      Object.assign(old.style, { left: node.style.left, width: node.style.width });
+      update(old, [...node.childNodes]);
+    });
+  }
+
+  return (element, untrusted) => {
+    const status = record(untrusted);
+    const devices = card("devices", "Devices", text(status.backend), list(status.gpu_workers).map(device));
+    element.classList.add("engine-panel");
+    update(element, [tiles(status), waterfall(status),
+      make("div", "ep-cards", devices, budget(status), keys(status), queue(status)), failures(status)]);
+  };
+})();
