@@ -187,7 +187,7 @@ class Benchmarks(Case):
         self.assertEqual((found["count"], found["verified"], found["concurrency"]), (2, 2, 1))
         self.assertAlmostEqual(found["seconds_per_proof"] * 2, found["wall_seconds"], places=4)
         self.assertGreater(found["stage_seconds"]["sums"], 0)
-        self.assertGreater(found["peak_ram_bytes"], 1 << 20)
+        self.assertGreater(min(found["peak_ram_bytes"], found["resident_ram_bytes"]), found["key_host_bytes"])
         self.assertEqual(found["peak_vram_bytes"], 0)
         self.assertEqual({path.name for path in self.folder.glob("*.proof")}, {"8.proof", "9.proof"})
         for seed in 8, 9:

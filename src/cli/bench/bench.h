@@ -27,7 +27,7 @@ cuzk_status cuzk_bench_witness_cost(const cuzk_bench *bench, double *core_second
 cuzk_status cuzk_bench_engine(cuzk_bench *bench);
 cuzk_status cuzk_bench_daemon(cuzk_bench *bench, const char *address);
 
-/* WinningPoSt's latency, idle and while the timed samples keep the queue full. */
+/* WinningPoSt's latency, idle and while the timed samples keep the queue full. Its key must be loaded. */
 cuzk_status cuzk_bench_winning(const cuzk_bench *bench, const cuzk_prover *prover);
 
 /* The time from cancelling a job that is on a device until no device is working. */

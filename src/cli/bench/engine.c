@@ -1,5 +1,6 @@
 /* Throughput and memory of an engine in this process. */
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/limits.h"
 #include "base/numbers.h"
 #include "cli/bar.h"
@@ -7,6 +8,7 @@
 #include "cli/files.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 cuzk_status cuzk_device_totals_read(cuzk_device_totals *totals, cuzk_engine *engine) {
     cuzk_snapshot *snapshot = NULL;
@@ -26,6 +28,8 @@ static cuzk_status load_key(const cuzk_bench *bench, const cuzk_prover *prover, 
     const cuzk_circuit_id circuit = bench->timed.jobs[0].circuit;
     const bool made = bench->host.config->engine.dev_keys;
     cuzk_bar_start(made ? "Making keys" : "Loading the key", 0);
+    if (bench->winning_arrivals) /* first, as in the daemon, so that the large key is planned around it */
+        CUZK_TRY(cuzk_engine_load(prover->engine, (cuzk_circuit_id){CUZK_KIND_WINNING_POST, circuit.size}));
     const double start = cuzk_now();
     CUZK_TRY(cuzk_engine_load(prover->engine, circuit));
     const double seconds = cuzk_now() - start;
@@ -35,10 +39,23 @@ static cuzk_status load_key(const cuzk_bench *bench, const cuzk_prover *prover, 
     return bench->keep ? cuzk_vk_keep(&bench->host.workers, *vk, bench->keep, circuit) : CUZK_OK;
 }
 
+/* Nothing large is allocated or freed while proving, so this is the footprint without the making of keys. */
+static cuzk_status read_resident_bytes(uint64_t *bytes) {
+    uint8_t *text = NULL;
+    size_t length = 0;
+    char *resident_pages = NULL;
+    CUZK_TRY(cuzk_file_read(&text, &length, "/proc/self/statm", CUZK_MIB));
+    strtoull((char *)text, &resident_pages, 10);
+    *bytes = strtoull(resident_pages, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE);
+    free(text);
+    return CUZK_OK;
+}
+
 static cuzk_status report_memory(cuzk_report *report, cuzk_engine *engine, uint64_t peak_vram_bytes) {
+    uint64_t resident = 0, key_vram = 0, key_host = 0;
     cuzk_snapshot *snapshot = NULL;
+    CUZK_TRY(read_resident_bytes(&resident));
     CUZK_TRY(cuzk_engine_snapshot(engine, &snapshot));
-    uint64_t key_vram = 0, key_host = 0;
     for (unsigned i = 0; i < snapshot->key_count; i++) {
         key_vram += snapshot->keys[i].vram_bytes;
         key_host += snapshot->keys[i].host_bytes;
@@ -47,6 +64,7 @@ static cuzk_status report_memory(cuzk_report *report, cuzk_engine *engine, uint6
     cuzk_report_count(report, "retries", snapshot->retries);
     cuzk_report_bytes(report, "key_vram_bytes", key_vram);
     cuzk_report_bytes(report, "key_host_bytes", key_host);
+    cuzk_report_bytes(report, "resident_ram_bytes", resident);
     cuzk_report_bytes(report, "peak_ram_bytes", cuzk_peak_rss_bytes());
     cuzk_report_bytes(report, "peak_vram_bytes", peak_vram_bytes);
     free(snapshot);

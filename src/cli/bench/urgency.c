@@ -167,7 +167,6 @@ cuzk_status cuzk_bench_winning(const cuzk_bench *bench, const cuzk_prover *prove
     for (size_t i = 0; i < samples.count; i++)
         samples.jobs[i] = (cuzk_load_job){.circuit = circuit, .seed = i + 1};
     cuzk_status status = cuzk_load_make_samples(&bench->host.workers, &samples, 0);
-    if (status == CUZK_OK) status = cuzk_engine_load(prover->engine, circuit);
     if (status == CUZK_OK) status = cuzk_prover_vk(prover, &vk, circuit);
     if (status == CUZK_OK) status = time_winning(bench, prover, &samples, vk);
     cuzk_vk_free(vk);
