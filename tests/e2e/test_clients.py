@@ -55,6 +55,21 @@ class Clients(Case):
             self.assertFalse(report("evict", "wpost-2k", *at)["was_loaded"])
             self.assertFalse(report("cancel", "no-such-job", *at)["was_running"])
 
+    def test_sealing_flags_make_requests_that_lack_only_a_key(self) -> None:
+        porep, snap = (json.loads((REQUESTS / name).read_text()) for name in ("porep-2k-type5.json", "snap-2k.json"))
+        c1, vanilla = self.folder / "c1", self.folder / "vanilla"
+        c1.write_bytes(base64.b64decode(porep["vanillaProof"]))
+        vanilla.write_text(json.dumps(snap["vanillaProofs"]))
+        update: list[Word] = ["-t", "update", "--vanilla", vanilla]
+        for flag, field in ("--comm-r-old", "commROld"), ("--comm-r-new", "commRNew"), ("--comm-d-new", "commDNew"):
+            update += flag, base64.b64decode(snap[field]).hex()
+        with daemon("--params", self.folder) as address:
+            single = "bench", "single", "--addr", address
+            self.assertIn("/v28-stacked", error(*single, "--c1", c1, "--miner-id", porep["minerId"]))
+            self.assertIn("miner", error(*single, "--c1", c1))
+            self.assertIn("/v28-empty-sector-update", error(*single, *update))
+            self.assertIn("comm_d_new", error(*single, *update[:-2]))
+
     def test_cancel(self) -> None:
         request = edited(REQUESTS / "snap-2k.json", self.folder / "request", requestId="doomed")
         with daemon("--dev-keys", 1) as address:
