@@ -44,7 +44,7 @@ lint_rust() {
     each '*.rs' rustfmt --edition 2021 --check
     # As a wrapper, clippy shares the release build's dependencies; `cargo clippy` would compile them all again.
     RUSTC_WORKSPACE_WRAPPER=$(command -v clippy-driver) cargo rustc --quiet --release --locked \
-        --manifest-path tools/reference/Cargo.toml --target-dir "$cache/reference" -- -D warnings
+        --manifest-path tools/reference/Cargo.toml --target-dir "$cache/reference" -- -D warnings -C opt-level=0
 }
 
 build=${1:?usage: lint.sh BUILD_FOLDER [format|c|shell|go|python|rust]...}
