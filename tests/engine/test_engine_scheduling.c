@@ -252,10 +252,12 @@ static void the_pacer_holds_witnesses_back(void **state) {
     rig.settings.max_gpu_queue_depth = 5;
     start_with(SNAP, SNAP);
     rig.gpus[0].main_steps.closed = true;
-    for (unsigned i = 0; i < 6; i++)
+    submit(SNAP, 0);
+    wait_until(rig.gpus[0].main_steps.waiting);
+    for (unsigned i = 0; i < 5; i++)
         submit(SNAP, 0);
     wait_until(look()->running_jobs == 4 && rig.snapshot->awaiting_device >= 5 && !rig.snapshot->synthesis_active);
-    assert_in_range(rig.snapshot->awaiting_device, 5, 9);
+    assert_int_equal(rig.snapshot->awaiting_device, 5);
     rig.gpus[0].main_steps.closed = false;
     assert_all_proved();
     assert_true(look()->pacer_interval_seconds > 0);

@@ -34,8 +34,8 @@ static void the_rate_covers_the_last_hour(void **state) {
 static void the_latest_failures_are_kept_and_cut_between_characters(void **state) {
     (void)state;
     char message[1001] = "";
-    for (size_t i = 0; i < 1000; i += 2)
-        strcpy(message + i, "\xc3\xa9");
+    for (size_t i = 0; i < 1000; i++)
+        message[i] = "\xc3\xa9"[i % 2];
     const cuzk_result result = {.kind = CUZK_KIND_SNAP, .status = CUZK_ERR_INPUT, .message = message};
     for (unsigned i = 0; i < 40; i++)
         cuzk_history_add_result(&history, &result, i);
