@@ -1,7 +1,9 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c bench/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c bench/*.c doctor/*.c params/*.c)
 add_executable(cuzk ${sources})
 target_link_libraries(cuzk PRIVATE cuzk_core)
 set_target_properties(cuzk PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(CUZK_STATIC)
   target_sources(cuzk PRIVATE ${PROJECT_SOURCE_DIR}/cmake/old_glibc.c)
 endif()
+
+cuzk_sibling(cuzk-fetch params/downloader/main.c)

@@ -29,7 +29,22 @@ typedef struct {
 /* Ends with null. The first is the one that runs when none is named. */
 extern const cuzk_command *const cuzk_commands[];
 
+/* First the options that every command takes, which start with --json if it reports, and then its own. */
+typedef struct {
+    const cuzk_option *at[CUZK_MAX_OPTION_TABLES + 2];
+} cuzk_option_tables;
+
+cuzk_option_tables cuzk_command_tables(const cuzk_command *command);
+
+#define CUZK_PURPOSE_HELP "cuzk proves Filecoin's PoRep, SnapDeals, WindowPoSt and WinningPoSt for Curio."
+#define CUZK_CIRCUIT_HELP "A CIRCUIT is porep, snap, wpost or winning, a hyphen, and 2k, 8m, 512m, 32g or 64g."
+#define CUZK_EXIT_HELP "The exit status is 0 for success or valid, 1 for invalid and 2 for an error."
+
 void cuzk_help_overview(void);
+
+/* A group is the commands whose first word is `word`. */
+bool cuzk_help_is_group(const char *word);
+void cuzk_help_group(const char *word);
 
 /* `common` holds the options that every command takes. */
 void cuzk_help_command(const cuzk_command *command, const cuzk_option *common);

@@ -3,9 +3,8 @@
 #define CUZK_CLI_FILES_H
 
 #include "cli/option.h"
-#include "filecoin/claim.h"
 #include "filecoin/request_file.h"
-#include "groth16/vk.h"
+#include "filecoin/verify.h"
 
 #include <limits.h>
 
@@ -30,9 +29,5 @@ cuzk_status cuzk_vk_load(const cuzk_workers *workers, cuzk_vk **vk, const char *
 
 /* Writes a .vk under its production name. The same key may be there already; another is an error. */
 cuzk_status cuzk_vk_keep(const cuzk_workers *workers, const cuzk_vk *vk, const char *folder, cuzk_circuit_id circuit);
-
-/* Checks every partition. A proof that is not `accepted` leaves the reason as the thread's error message. */
-cuzk_status cuzk_claim_verify(const cuzk_workers *workers, bool *accepted, const cuzk_claim *claim, const cuzk_vk *vk,
-                              cuzk_bytes proof);
 
 #endif

@@ -1,16 +1,34 @@
 #include "cli/command.h"
 
 #include <stdio.h>
+#include <string.h>
 
 void cuzk_help_overview(void) {
-    puts("cuzk proves Filecoin's PoRep, SnapDeals, WindowPoSt and WinningPoSt for Curio.\n\n"
-         "Usage: cuzk [COMMAND] [OPTIONS]\n\n"
-         "Commands:");
+    puts(CUZK_PURPOSE_HELP "\n\nUsage: cuzk [COMMAND] [OPTIONS]\n\n"
+                           "Commands:");
     for (const cuzk_command *const *command = cuzk_commands; *command; command++)
         printf("  %-14s %s\n", (*command)->name, (*command)->summary);
-    puts("\nA CIRCUIT is porep, snap, wpost or winning, a hyphen, and 2k, 8m, 512m, 32g or 64g.\n"
-         "The exit status is 0 for success or valid, 1 for invalid and 2 for an error.\n"
+    puts("\n" CUZK_CIRCUIT_HELP "\n" CUZK_EXIT_HELP "\n"
          "'cuzk COMMAND --help' describes a command. With no command, cuzk is the daemon:\n");
+}
+
+static bool is_in_group(const cuzk_command *command, const char *word) {
+    return strncmp(command->name, word, strlen(word)) == 0 && command->name[strlen(word)] == ' ';
+}
+
+bool cuzk_help_is_group(const char *word) {
+    for (const cuzk_command *const *command = cuzk_commands; *command; command++)
+        if (is_in_group(*command, word)) return true;
+    return false;
+}
+
+void cuzk_help_group(const char *word) {
+    printf("Usage: cuzk %s COMMAND [OPTIONS]\n\nCommands:\n", word);
+    for (const cuzk_command *const *command = cuzk_commands; *command; command++)
+        if (is_in_group(*command, word)) printf("  %-14s %s\n", (*command)->name, (*command)->summary);
+    puts("\nExamples:");
+    for (const cuzk_command *const *command = cuzk_commands; *command; command++)
+        if (is_in_group(*command, word)) printf("  %s\n", (*command)->example);
 }
 
 static void print_options(const cuzk_option *options) {

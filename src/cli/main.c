@@ -25,12 +25,8 @@ static const cuzk_option *common_options_of(const cuzk_command *command) {
     return common_options + !command->reports;
 }
 
-typedef struct {
-    const cuzk_option *at[CUZK_MAX_OPTION_TABLES + 2];
-} option_tables;
-
-static option_tables tables_of(const cuzk_command *command) {
-    option_tables tables = {{common_options_of(command)}};
+cuzk_option_tables cuzk_command_tables(const cuzk_command *command) {
+    cuzk_option_tables tables = {{common_options_of(command)}};
     for (size_t i = 0; i < CUZK_MAX_OPTION_TABLES; i++)
         tables.at[i + 1] = command->options[i];
     return tables;
@@ -57,7 +53,7 @@ static const cuzk_command *take_command(int *argc, char **argv) {
     const cuzk_command *command = named(first, NULL);
     int second = 1;
     if (command) {
-        const option_tables tables = tables_of(command);
+        const cuzk_option_tables tables = cuzk_command_tables(command);
         second = cuzk_options_skip(tables.at, *argc, argv);
     }
     const cuzk_command *longer = second < *argc ? named(first, argv[second]) : NULL;
@@ -70,6 +66,16 @@ static int misuse(const char *command_name) {
     cuzk_print_error(cuzk_error_message());
     fprintf(stderr, "Try 'cuzk %s%s--help'.\n", command_name, *command_name ? " " : "");
     return EXIT_ERROR;
+}
+
+/* For a first word, such as "params", that is no command by itself. */
+static int explain_group(const char *word, int argc, char **argv) {
+    if (help || (argc > 1 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0))) {
+        cuzk_help_group(word);
+        return EXIT_YES;
+    }
+    cuzk_error_set("'cuzk %s' must be followed by one of its commands", word);
+    return misuse(word);
 }
 
 static cuzk_status check_operands(const cuzk_command *command, const cuzk_invocation *call) {
@@ -98,11 +104,12 @@ static int dispatch(int argc, char **argv) {
     }
     const char *word = argc > 1 && argv[1][0] != '-' ? argv[1] : NULL;
     const cuzk_command *command = word ? take_command(&argc, argv) : cuzk_commands[0];
+    if (word && !command && cuzk_help_is_group(word)) return explain_group(word, argc, argv);
     if (!command) {
         cuzk_error_set("unknown command \"%s\"", word);
         return misuse("");
     }
-    const option_tables tables = tables_of(command);
+    const cuzk_option_tables tables = cuzk_command_tables(command);
     int first = 0;
     if (cuzk_options_read(tables.at, &first, argc, argv) != CUZK_OK) return misuse(word ? command->name : "");
     if (help) {

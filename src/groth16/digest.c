@@ -67,8 +67,7 @@ bool cuzk_digest_recall(cuzk_digest *digest, const cuzk_key_file *file, const ch
     return found;
 }
 
-/* A failure only costs hashing again. */
-static void remember(const cuzk_digest *digest, const cuzk_key_file *file, const char *cache_directory) {
+void cuzk_digest_remember(const cuzk_digest *digest, const cuzk_key_file *file, const char *cache_directory) {
     const record made = record_for(file, cache_directory);
     char *text = NULL;
     if (made.path && made.heading && asprintf(&text, "%s%s\n", made.heading, digest->hex) >= 0) {
@@ -106,7 +105,7 @@ cuzk_status cuzk_digest_compute(const cuzk_workers *workers, cuzk_digest *digest
         state && buffer ? hash_file(workers, digest, file, progress, state, buffer) : CUZK_OUT_OF_MEMORY();
     free(buffer);
     EVP_MD_CTX_free(state);
-    if (status == CUZK_OK) remember(digest, file, cache_directory);
+    if (status == CUZK_OK) cuzk_digest_remember(digest, file, cache_directory);
     return status;
 }
 

@@ -52,6 +52,9 @@ const char *cuzk_section_name(cuzk_section section);
 /* False if the cache, which may be null, has nothing for the file as it is now. */
 bool cuzk_digest_recall(cuzk_digest *digest, const cuzk_key_file *file, const char *cache_directory);
 
+/* A failure only costs hashing again. */
+void cuzk_digest_remember(const cuzk_digest *digest, const cuzk_key_file *file, const char *cache_directory);
+
 /* Hashes the whole file, and remembers the result if it can. */
 cuzk_status cuzk_digest_compute(const cuzk_workers *workers, cuzk_digest *digest, const cuzk_key_file *file,
                                 const char *cache_directory, const cuzk_progress *progress);

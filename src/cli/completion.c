@@ -1,0 +1,83 @@
+/* Shell completion, written from the table of commands. */
+#include "cli/command.h"
+#include "filecoin/circuit_id.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Finds the command among the words so far, as main.c does. Where it offers nothing, bash completes file names. */
+static const char completer[] =
+    "_cuzk() {\n"
+    "    local word current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}\n"
+    "    local command='' name options valued operands words=''\n"
+    "    for word in \"${COMP_WORDS[@]:1:COMP_CWORD-1}\"; do\n"
+    "        name=${command:+$command }$word\n"
+    "        [[ $'\\n'$_cuzk_commands != *$'\\n'\"$name\"[$' \\n']* ]] || command=$name\n"
+    "    done\n"
+    "    _cuzk_describe \"${command:-serve}\"\n"
+    "    if [[ $previous == --device ]]; then\n"
+    "        words='auto cuda cpu'\n"
+    "    elif [[ $previous == --log-level ]]; then\n"
+    "        words='off error warn info debug'\n"
+    "    elif [[ \" $valued \" == *\" $previous \"* ]]; then\n"
+    "        :\n"
+    "    elif [[ $current == -* ]]; then\n"
+    "        words=$options\n"
+    "    else\n"
+    "        words=$operands\n"
+    "        while read -r name; do\n"
+    "            [[ $name == \"${command:+$command }\"* ]] || continue\n"
+    "            name=${name#\"${command:+$command }\"}\n"
+    "            [[ \" $words \" == *\" ${name%% *} \"* ]] || words+=\" ${name%% *}\"\n"
+    "        done <<<\"$_cuzk_commands\"\n"
+    "    fi\n"
+    "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$current\")\n"
+    "}\n"
+    "complete -o default -F _cuzk cuzk";
+
+static void put_options(const cuzk_command *command, bool only_valued) {
+    const cuzk_option_tables tables = cuzk_command_tables(command);
+    for (const cuzk_option *const *table = tables.at; *table; table++) {
+        for (const cuzk_option *option = *table; option->name; option++) {
+            if (only_valued ? !option->value : !option->help) continue;
+            printf(" --%s", option->name);
+            if (only_valued && option->letter) printf(" -%c", option->letter);
+        }
+    }
+}
+
+static void put_case(const cuzk_command *command) {
+    printf("    '%s')\n        options='", command->name);
+    put_options(command, false);
+    fputs("'\n        valued='", stdout);
+    put_options(command, true);
+    fputs("'\n        operands='", stdout);
+    for (unsigned i = 0; i < CUZK_CIRCUITS && strstr(command->usage, "CIRCUIT"); i++)
+        printf(" %s", cuzk_circuit_describe(cuzk_circuit_at(i))->name);
+    puts("'\n        ;;");
+}
+
+static cuzk_status run(cuzk_invocation *call) {
+    if (strcmp(call->operands[0], "bash") != 0)
+        return CUZK_FAIL(CUZK_ERR_INPUT, "there is no completion for \"%s\", only for bash", call->operands[0]);
+    fputs("# Written by 'cuzk completion bash'.\n_cuzk_commands='", stdout);
+    for (const cuzk_command *const *command = cuzk_commands; *command; command++)
+        puts((*command)->name);
+    puts("'\n\n_cuzk_describe() {\n    case $1 in");
+    for (const cuzk_command *const *command = cuzk_commands; *command; command++)
+        put_case(*command);
+    puts("    esac\n}\n");
+    puts(completer);
+    return CUZK_OK;
+}
+
+const cuzk_command cuzk_command_completion = {
+    .name = "completion",
+    .usage = "SHELL",
+    .min_operands = 1,
+    .max_operands = 1,
+    .summary = "Print a script that completes commands and options",
+    .details = "SHELL is bash. To use it at once: source <(cuzk completion bash)",
+    .example = "cuzk completion bash",
+    .run = run,
+};

@@ -1,0 +1,124 @@
+/* The keys, and a sample proved with each. */
+#include "base/units.h"
+#include "cli/bar.h"
+#include "cli/doctor/doctor.h"
+#include "cli/prover.h"
+#include "filecoin/sample.h"
+
+#include <string.h>
+
+enum { SAMPLE_SEED = 1 };
+
+static bool check_key(cuzk_doctor *doctor, const cuzk_key_survey *key, const char *name, bool required) {
+    char fix[128];
+    snprintf(fix, sizeof fix, "cuzk params fetch %s%s", name, key->state > CUZK_KEY_VK_ONLY ? " --replace" : "");
+    if (key->state == CUZK_KEY_PUBLISHED)
+        cuzk_doctor_say(doctor, CUZK_FINE, "keys", NULL, "%s is the published key, %s", name,
+                        cuzk_format_size(key->bytes).text);
+    else if (key->state == CUZK_KEY_DEVELOPMENT)
+        cuzk_doctor_say(doctor, key->usable ? CUZK_WARNING : CUZK_PROBLEM, "keys", fix,
+                        "%s is not the published key, so %s", name,
+                        key->usable ? "no chain accepts its proofs" : "it is refused without --allow-dev-params");
+    else if (key->state == CUZK_KEY_DAMAGED)
+        cuzk_doctor_say(doctor, CUZK_PROBLEM, "keys", fix, "%s: %s", name, key->fault);
+    else if (required)
+        cuzk_doctor_say(doctor, CUZK_PROBLEM, "keys", fix, "%s has no .params file in %s", name,
+                        doctor->config->params_dir);
+    return key->usable;
+}
+
+void cuzk_doctor_check_keys(cuzk_doctor *doctor, const cuzk_workers *workers, cuzk_selection *selection,
+                            bool required) {
+    const cuzk_config *config = doctor->config;
+    if (config->engine.dev_keys) {
+        cuzk_doctor_say(doctor, CUZK_WARNING, "keys", "remove srs.dev_keys before Curio uses this daemon",
+                        "keys are made from a seed, and no chain accepts their proofs");
+        if (required) return;
+        *selection = (cuzk_selection){0};
+        selection->has[cuzk_circuit_index((cuzk_circuit_id){CUZK_KIND_WINDOW_POST, CUZK_SIZE_2K})] = true;
+        return;
+    }
+    bool any = false;
+    for (unsigned i = 0; i < CUZK_CIRCUITS; i++) {
+        if (!selection->has[i]) continue;
+        const cuzk_circuit_id id = cuzk_circuit_at(i);
+        const cuzk_key_survey key = cuzk_key_survey_of(workers, config, id);
+        any |= key.state > CUZK_KEY_VK_ONLY;
+        selection->has[i] =
+            check_key(doctor, &key, cuzk_circuit_describe(id)->name, required || config->engine.preload[i]);
+    }
+    if (!any && !required)
+        cuzk_doctor_say(doctor, CUZK_PROBLEM, "keys",
+                        "set srs.param_cache to Curio's folder of keys, or run: cuzk params fetch 32g",
+                        "there are no keys in %s", config->params_dir);
+}
+
+/* A daemon may have other keys than these settings name, so its word is not taken. */
+static cuzk_status verify(const cuzk_workers *workers, bool *published, const cuzk_config *config,
+                          const cuzk_request *request, const cuzk_outcome *outcome) {
+    cuzk_claim *claim = NULL;
+    cuzk_vk *vk = NULL;
+    bool accepted = false;
+    CUZK_TRY(cuzk_claim_decode(workers, &claim, request));
+    cuzk_status status = cuzk_vk_load(workers, &vk, config->params_dir, cuzk_claim_circuit(claim));
+    if (status == CUZK_OK) {
+        *published = strcmp(vk->digest.hex, cuzk_circuit_describe(cuzk_claim_circuit(claim))->vk.digest) == 0;
+        status = cuzk_claim_verify(workers, &accepted, claim, vk, (cuzk_bytes){outcome->proof, outcome->proof_bytes});
+    }
+    cuzk_vk_free(vk);
+    cuzk_claim_free(claim);
+    return status == CUZK_OK && !accepted ? CUZK_ERR_KEY : status;
+}
+
+static const char *remedy(const cuzk_prover *prover, cuzk_status status) {
+    if (status == CUZK_ERR_MEMORY) return "free host or GPU memory, or raise memory.total_budget or gpus.vram_limit";
+    if (prover->address) return "see that the daemon has these settings and can read the keys; run: cuzk params check";
+    return "run: cuzk params check. If the files are right, look for Xid errors in dmesg and try --portable; "
+           "if that fails too, report this output as a bug";
+}
+
+static void prove_sample(cuzk_doctor *doctor, const cuzk_workers *workers, const cuzk_prover *prover,
+                         cuzk_circuit_id id) {
+    const char *name = cuzk_circuit_describe(id)->name;
+    cuzk_owned_request sample = {0};
+    cuzk_outcome outcome = {0};
+    bool published = false;
+    cuzk_bar_start(name, prover->engine ? 1 : 0);
+    cuzk_status status = cuzk_sample_make(workers, &sample, id, SAMPLE_SEED, 0);
+    sample.request.request_id = "doctor";
+    sample.request.priority = CUZK__V1__PRIORITY__LOW; /* real work goes first */
+    if (status == CUZK_OK) status = cuzk_prover_prove(prover, &outcome, &sample.request);
+    if (status == CUZK_OK && !doctor->config->engine.dev_keys)
+        status = verify(workers, &published, doctor->config, &sample.request, &outcome);
+    cuzk_bar_stop();
+    cuzk_owned_request_free(&sample);
+    if (status != CUZK_OK)
+        cuzk_doctor_say(doctor, CUZK_PROBLEM, "proof", remedy(prover, status), "%s: %s", name, cuzk_error_message());
+    else
+        cuzk_doctor_say(doctor, CUZK_FINE, "proof", NULL, "%s: a sample was proved%s in %.1f s, and verifies under %s",
+                        name, prover->address ? " by the daemon" : "", outcome.timings.seconds,
+                        published ? "the published key, so this circuit is mainnet's" : "the development key");
+}
+
+void cuzk_doctor_prove(cuzk_doctor *doctor, const cuzk_workers *workers, const cuzk_selection *selection) {
+    const cuzk_address_text address = cuzk_address_format(&doctor->config->listen);
+    cuzk_prover prover = {.address = doctor->daemon ? address.text : NULL};
+    bool any = false;
+    for (unsigned i = 0; i < CUZK_CIRCUITS; i++)
+        any |= selection->has[i];
+    if (!any) return;
+    if (!doctor->can_prove) {
+        cuzk_doctor_say(doctor, CUZK_WARNING, "proof", "see to the findings above", "no sample was proved");
+        return;
+    }
+    if (!doctor->daemon && cuzk_prover_start(&prover, doctor->config) != CUZK_OK) {
+        cuzk_doctor_say(doctor, CUZK_PROBLEM, "proof", "the daemon would not start either, until this is put right",
+                        "%s", cuzk_error_message());
+    } else {
+        cuzk_prover_show_progress(&prover);
+        /* WinningPoSt is last in the numbering, and the quickest. */
+        for (unsigned i = CUZK_CIRCUITS; i--;)
+            if (selection->has[i]) prove_sample(doctor, workers, &prover, cuzk_circuit_at(i));
+    }
+    cuzk_prover_close(&prover);
+}

@@ -1,0 +1,122 @@
+#include "base/file.h"
+#include "base/numbers.h"
+#include "cli/params/catalog.h"
+#include "cli/params/download.h"
+#include "cli/settings.h"
+#include "groth16/params.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DEFAULT_GATEWAY "https://proofs.filecoin.io/ipfs/"
+
+/* What may follow a key's last section: a ceremony's transcript takes under 1 KiB for each participant. */
+enum { MAX_TRANSCRIPT_BYTES = 16 << 20, MAX_STALL_SECONDS = 86400 };
+
+static bool replace;
+static cuzk_number attempts = {.value = 8, .min = 1, .max = 1000};
+static double stall_seconds = 60;
+
+static const cuzk_option options[] = {
+    {"replace", 0, NULL, cuzk_read_flag, &replace, "replace a file whose digest is wrong, once the right one is here"},
+    {"attempts", 0, "N", cuzk_read_number, &attempts, "give up after this many in a row that get no further [8]"},
+    {"stall", 0, "DURATION", cuzk_read_duration, &stall_seconds, "reconnect after this long under 1 KiB/s [60s]"},
+    {0},
+};
+
+static cuzk_status read_gateway(cuzk_path *gateway) {
+    const char *text = getenv("IPFS_GATEWAY");
+    if (!text || !*text) text = DEFAULT_GATEWAY;
+    if (strncasecmp(text, "http://", 7) != 0 && strncasecmp(text, "https://", 8) != 0)
+        return CUZK_FAIL(CUZK_ERR_INPUT, "IPFS_GATEWAY is \"%s\", not a URL such as " DEFAULT_GATEWAY, text);
+    return cuzk_path_format(gateway, "%s%s", text, strchr("/=", text[strlen(text) - 1]) ? "" : "/");
+}
+
+/* No lengths are published, but a key's follows from its circuit. */
+static cuzk_status bound_length(cuzk_download *download, const cuzk_catalog_file *file) {
+    download->least_bytes = cuzk_vk_file_bytes(1);
+    download->most_bytes = cuzk_vk_file_bytes(CUZK_MAX_INPUTS);
+    if (file->is_vk) return CUZK_OK;
+    cuzk_circuit *circuit = NULL;
+    CUZK_TRY(cuzk_circuit_compile(&circuit, file->circuit));
+    download->least_bytes = cuzk_params_layout_for(circuit).end;
+    download->most_bytes = download->least_bytes + MAX_TRANSCRIPT_BYTES;
+    cuzk_circuit_free(circuit);
+    return CUZK_OK;
+}
+
+/* Fails for a wrong file that is to stay. */
+static cuzk_status find_present(bool *present, const cuzk_catalog_file *file, const char *cache_directory) {
+    struct stat about;
+    cuzk_digest digest = {""};
+    *present = false;
+    if (lstat(file->path.text, &about) != 0) return CUZK_OK;
+    const cuzk_status status = cuzk_params_hash(&digest, file->path.text, cache_directory);
+    *present = status == CUZK_OK && strcmp(digest.hex, file->digest.hex) == 0;
+    if (*present || replace) return CUZK_OK;
+    if (status == CUZK_OK)
+        cuzk_error_set("%s: its digest is %s, not %s", file->path.text, digest.hex, file->digest.hex);
+    return CUZK_FAIL(CUZK_ERR_KEY, "%s. It is left as it is; --replace fetches it again", cuzk_error_message());
+}
+
+static cuzk_status fetch_file(bool *present, const cuzk_catalog_file *file, const cuzk_config *config,
+                              const char *gateway) {
+    cuzk_path url;
+    cuzk_download download = {
+        .label = file->label,
+        .url = url.text,
+        .path = file->path.text,
+        .digest = file->digest.hex,
+        .cache_directory = file->is_vk ? NULL : cuzk_digest_folder(config),
+        .attempts = (unsigned)attempts.value,
+        .stall_seconds = stall_seconds,
+    };
+    CUZK_TRY(find_present(present, file, download.cache_directory));
+    if (*present) return CUZK_OK;
+    CUZK_TRY(cuzk_path_format(&url, "%s%s", gateway, file->content_id));
+    CUZK_TRY(bound_length(&download, file));
+    cuzk_log(CUZK_LOG_INFO, NULL, "fetching %s from %s", file->label, url.text);
+    return cuzk_download_run(&download);
+}
+
+static cuzk_status run(cuzk_invocation *call) {
+    static cuzk_catalog catalog;
+    cuzk_config *config = NULL;
+    cuzk_path gateway;
+    if (stall_seconds < 1 || stall_seconds > MAX_STALL_SECONDS)
+        return CUZK_FAIL(CUZK_ERR_INPUT, "--stall must be between a second and a day");
+    CUZK_TRY(read_gateway(&gateway));
+    CUZK_TRY(cuzk_params_settings(&config));
+    CUZK_TRY(cuzk_catalog_make(&catalog, call, config->params_dir));
+    CUZK_TRY(cuzk_directory_make(config->params_dir));
+
+    size_t failures = 0;
+    if (cuzk_report_is_json(call->report)) cuzk_report_list(call->report, "files");
+    for (const cuzk_catalog_file *file = catalog.files; file < catalog.files + catalog.count; file++) {
+        bool present = false;
+        const bool failed = fetch_file(&present, file, config, gateway.text) != CUZK_OK;
+        const char *success = present ? "present" : "fetched";
+        cuzk_catalog_report(call->report, file, failed ? "failed" : success, failed ? cuzk_error_message() : NULL);
+        failures += failed;
+    }
+    if (!failures) return CUZK_OK;
+    return CUZK_FAIL(CUZK_ERR_IO, "%zu of %zu files failed; another run goes on from where this one stopped", failures,
+                     catalog.count);
+}
+
+const cuzk_command cuzk_command_params_fetch = {
+    .name = "params fetch",
+    .usage = "CIRCUIT...",
+    .min_operands = 1,
+    .max_operands = CUZK_MANY_OPERANDS,
+    .summary = "Download the published keys",
+    .details = CUZK_SELECTION_HELP " Downloads resume, and a file gets its name only once\n"
+                                   "its digest is right. IPFS_GATEWAY replaces " DEFAULT_GATEWAY ".",
+    .example = "cuzk params fetch porep-32g winning-32g --params /var/tmp/filecoin-proof-parameters",
+    .reports = true,
+    .options = {cuzk_folder_options, options, cuzk_catalog_options, cuzk_config_options},
+    .run = run,
+};

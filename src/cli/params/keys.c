@@ -1,0 +1,86 @@
+#include "cli/params/keys.h"
+
+#include "cli/bar.h"
+#include "cli/settings.h"
+#include "engine/key_source.h"
+#include "engine/workload.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <unistd.h>
+
+const cuzk_option cuzk_folder_options[] = {
+    {"params", 0, "DIR", cuzk_read_setting, "srs.param_cache", "the folder of .params and .vk files [the daemon's]"},
+    {0},
+};
+
+cuzk_status cuzk_params_settings(cuzk_config **config) {
+    CUZK_TRY(cuzk_settings_for_daemon(config));
+    cuzk_log_configure((*config)->log_level, (*config)->log_format, NULL);
+    return CUZK_OK;
+}
+
+cuzk_status cuzk_selection_read(cuzk_selection *selection, const cuzk_invocation *call) {
+    for (unsigned i = 0; i < CUZK_CIRCUITS; i++)
+        selection->has[i] = call->operand_count == 0;
+    for (size_t operand = 0; operand < call->operand_count; operand++) {
+        const char *word = call->operands[operand];
+        bool is_size = false;
+        for (unsigned i = 0; i < CUZK_CIRCUITS; i++)
+            if (strcmp(strchr(cuzk_circuit_describe(cuzk_circuit_at(i))->name, '-') + 1, word) == 0)
+                is_size = selection->has[i] = true;
+        if (is_size) continue;
+        cuzk_circuit_id id;
+        CUZK_TRY(cuzk_circuit_parse(&id, word));
+        selection->has[cuzk_circuit_index(id)] = true;
+    }
+    return CUZK_OK;
+}
+
+static bool is_absent(const cuzk_config *config, cuzk_circuit_id id, const char *extension) {
+    cuzk_path path;
+    return cuzk_key_path(&path, config->params_dir, id, extension) == CUZK_OK && access(path.text, F_OK) != 0 &&
+           errno == ENOENT;
+}
+
+cuzk_key_survey cuzk_key_survey_of(const cuzk_workers *workers, const cuzk_config *config, cuzk_circuit_id id) {
+    if (is_absent(config, id, "params"))
+        return (cuzk_key_survey){.state = is_absent(config, id, "vk") ? CUZK_KEY_MISSING : CUZK_KEY_VK_ONLY};
+    const cuzk_engine_settings any_files = {
+        .params_dir = config->params_dir, .allow_dev_params = true, .workload = cuzk_filecoin_workload()};
+    cuzk_key_survey survey = {.state = CUZK_KEY_DAMAGED};
+    cuzk_vk *vk = NULL;
+    if (cuzk_key_find(&any_files, &survey.bytes, id) != CUZK_OK ||
+        cuzk_key_read_vk(&any_files, workers, &vk, id) != CUZK_OK) {
+        snprintf(survey.fault, sizeof survey.fault, "%s", cuzk_error_message());
+        return survey;
+    }
+    survey.state = cuzk_key_is_published(&any_files, id, vk) ? CUZK_KEY_PUBLISHED : CUZK_KEY_DEVELOPMENT;
+    survey.usable = survey.state == CUZK_KEY_PUBLISHED || config->engine.allow_dev_params;
+    cuzk_vk_free(vk);
+    return survey;
+}
+
+const char *cuzk_digest_folder(const cuzk_config *config) {
+    return config->cache_dir[0] ? config->cache_dir : config->params_dir;
+}
+
+static void note_share(void *share, uint64_t done, uint64_t total) {
+    *(_Atomic double *)share = (double)done / (double)total;
+}
+
+static double read_share(void *share) {
+    return *(_Atomic double *)share;
+}
+
+cuzk_status cuzk_params_hash(cuzk_digest *digest, const char *path, const char *cache_directory) {
+    _Atomic double share = 0;
+    const cuzk_progress progress = {note_share, (void *)&share};
+    cuzk_bar_start("Hashing", 1);
+    cuzk_bar_follow(read_share, (void *)&share);
+    const cuzk_status status = cuzk_digest_of_file(&(cuzk_workers){0}, digest, path, cache_directory, &progress);
+    cuzk_bar_stop();
+    cuzk_bar_follow(NULL, NULL);
+    return status;
+}

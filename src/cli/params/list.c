@@ -1,0 +1,63 @@
+#include "base/units.h"
+#include "cli/params/keys.h"
+#include "cli/settings.h"
+
+static const cuzk_option options[] = {
+    {"allow-dev-params", 0, NULL, cuzk_read_setting, "srs.allow_dev_params", "count development keys as usable"},
+    {0},
+};
+
+static const char *const state_names[] = {"missing", "vk-only", "damaged", "development", "published"};
+
+static void print_row(const char *circuit, const cuzk_key_survey *key) {
+    printf("%-13s %-7s %s", circuit, key->usable ? "usable" : "-", state_names[key->state]);
+    if (key->state == CUZK_KEY_DAMAGED) {
+        fputs(": ", stdout);
+        cuzk_write_escaped(stdout, key->fault, false);
+    } else if (key->bytes) {
+        printf(", %s", cuzk_format_size(key->bytes).text);
+    }
+    putchar('\n');
+}
+
+static void report_row(cuzk_report *report, const char *circuit, const cuzk_key_survey *key) {
+    cuzk_report_object(report, NULL);
+    cuzk_report_text(report, "circuit", circuit);
+    cuzk_report_flag(report, "usable", key->usable);
+    cuzk_report_text(report, "state", state_names[key->state]);
+    cuzk_report_bytes(report, "params_bytes", key->bytes);
+    if (key->state == CUZK_KEY_DAMAGED) cuzk_report_text(report, "reason", key->fault);
+    cuzk_report_close(report);
+}
+
+static cuzk_status run(cuzk_invocation *call) {
+    cuzk_config *config = NULL;
+    cuzk_selection selection;
+    CUZK_TRY(cuzk_selection_read(&selection, call));
+    CUZK_TRY(cuzk_params_settings(&config));
+    const bool json = cuzk_report_is_json(call->report);
+    cuzk_report_text(call->report, "folder", config->params_dir);
+    if (json) cuzk_report_list(call->report, "circuits");
+    for (unsigned i = 0; i < CUZK_CIRCUITS; i++) {
+        if (!selection.has[i]) continue;
+        const char *name = cuzk_circuit_describe(cuzk_circuit_at(i))->name;
+        const cuzk_key_survey key = cuzk_key_survey_of(&(cuzk_workers){0}, config, cuzk_circuit_at(i));
+        if (json)
+            report_row(call->report, name, &key);
+        else
+            print_row(name, &key);
+    }
+    return CUZK_OK;
+}
+
+const cuzk_command cuzk_command_params_list = {
+    .name = "params list",
+    .usage = "[CIRCUIT...]",
+    .max_operands = CUZK_MANY_OPERANDS,
+    .summary = "Say which circuits have usable keys",
+    .details = "It reads only the start of a .params file; 'cuzk params check' reads all of it.\n" CUZK_SELECTION_HELP,
+    .example = "cuzk params list 32g --params /var/tmp/filecoin-proof-parameters",
+    .reports = true,
+    .options = {cuzk_folder_options, options, cuzk_config_options},
+    .run = run,
+};
