@@ -2,6 +2,7 @@
 CUDA ?= auto
 CUDA_ARCHITECTURES ?= auto
 CMAKE_FLAGS ?=
+PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 export CUDA CUDA_ARCHITECTURES
 
@@ -11,7 +12,7 @@ endif
 
 CTEST = ctest --test-dir build --output-on-failure --no-tests=error --parallel $(JOBS)
 
-.PHONY: all configure test-tools demo test test-reference test-full lint format release clean
+.PHONY: all configure test-tools demo test test-reference test-full lint format release package install clean
 .NOTPARALLEL:
 
 all: configure
@@ -50,6 +51,15 @@ release:
 		scripts/configure.sh build-release -DCUZK_STATIC=ON -DBUILD_TESTING=OFF $(CMAKE_FLAGS)
 	cmake --build build-release --parallel $(JOBS)
 	scripts/check-portable.sh build-release/cuzk
+
+package: release
+	@scripts/setup.sh package
+	rm -f build-release/cuzk_*.deb
+	cd build-release && cpack
+
+# It builds nothing, so that sudo leaves no files of root's in the build folder.
+install:
+	cmake --install build --prefix $(PREFIX)
 
 clean:
 	rm -rf build build-release build-asan build-tsan

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing from a Debian or Ubuntu machine. Usage: setup.sh [build] [test] [lint]
+# Installs what is missing from a Debian or Ubuntu machine. Usage: setup.sh [build] [test] [package] [lint]
 source "$(dirname "$0")/common.sh"
 
 # From 1.21 on, Go fetches by itself the newer toolchain that grpc-go needs. An older one would be of no use.
@@ -26,12 +26,16 @@ for purpose; do
         ;;
     test)
         install_tools python3:python3
+        install_tools dpkg-shlibdeps:dpkg-dev file:file pkg-config:pkg-config groff:groff-base
         have go || install_go
+        ;;
+    package)
+        install_tools dpkg-shlibdeps:dpkg-dev file:file
         ;;
     lint)
         install_tools clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19 shellcheck:shellcheck
         install_rust_tools cargo:cargo% cargo-fmt:rustfmt% clippy-driver:rust%-clippy
         ;;
-    *) die "unknown purpose '$purpose': use build, test or lint" ;;
+    *) die "unknown purpose '$purpose': use build, test, package or lint" ;;
     esac
 done

@@ -1,0 +1,17 @@
+/* What a context holds. Each part is made when it is first needed, and stays until the context is closed. */
+#ifndef CUZK_API_CONTEXT_H
+#define CUZK_API_CONTEXT_H
+
+#include "cuzk.h"
+#include "engine/engine.h"
+#include "groth16/vk.h"
+
+cuzk_status cuzk_context_engine(cuzk_context *context, cuzk_engine **engine);
+
+/* Threads for verifying. */
+cuzk_status cuzk_context_workers(cuzk_context *context, cuzk_workers *workers);
+
+/* Refuses a key that is not the published one, unless the settings allow it. */
+cuzk_status cuzk_context_vk(cuzk_context *context, const cuzk_workers *workers, const cuzk_vk **vk, cuzk_circuit_id id);
+
+#endif
