@@ -42,7 +42,7 @@ static void start_daemon(void) {
 }
 
 static void stop_daemon(void) {
-    pthread_kill(daemon_thread, SIGTERM);
+    kill(getpid(), SIGTERM);
     pthread_join(daemon_thread, NULL);
     assert_int_equal(daemon_status, CUZK_OK);
 }
