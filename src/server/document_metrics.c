@@ -145,6 +145,8 @@ static void write_keys(FILE *out, const cuzk_key_view *keys, unsigned count) {
     for (unsigned i = 0; i < count; i++)
         snprintf(labels[i], sizeof labels[i], "circuit=\"%s\"", keys[i].circuit);
     LABELLED(out, "key_loaded", "gauge", "1 if the key is in memory.", labels, count, keys[i].tier != CUZK_TIER_COLD);
+    LABELLED(out, "key_development", "gauge", "1 if the key is not the published one.", labels, count,
+             keys[i].development);
     LABELLED(out, "key_vram_bytes", "gauge", "The key's VRAM, on all devices.", labels, count, keys[i].vram_bytes);
     LABELLED(out, "key_host_bytes", "gauge", "The key's host memory.", labels, count, keys[i].host_bytes);
     LABELLED(out, "key_users", "gauge", "Jobs that hold the key.", labels, count, keys[i].users);
