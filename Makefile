@@ -36,6 +36,7 @@ test-reference: test-tools all
 	reference=$$(scripts/reference.sh) && CUZK_REFERENCE=$$reference $(CTEST) --label-regex reference --label-exclude slow
 
 test-full: test-tools all
+	@scripts/setup.sh watch
 	reference=$$(scripts/reference.sh) && CUZK_REFERENCE=$$reference $(CTEST) --timeout 7200
 
 lint: test-tools all

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing from a Debian or Ubuntu machine. Usage: setup.sh [build] [test] [package] [lint]
+# Installs what is missing from a Debian or Ubuntu machine. Usage: setup.sh [build] [test] [package] [lint] [watch]
 source "$(dirname "$0")/common.sh"
 
 # From 1.21 on, Go fetches by itself the newer toolchain that grpc-go needs. An older one would be of no use.
@@ -13,6 +13,27 @@ install_go() {
         install_packages golang-go ca-certificates
     else
         say "no package here has Go 1.21 or later, so the tests that use grpc-go will be skipped"
+    fi
+}
+
+# Installing the package would start a server, so it is only unpacked.
+fetch_prometheus() {
+    local folder=$cache/prometheus
+    if have promtool || [[ -d $folder ]] || ! have apt-get; then return; fi
+    refresh_packages
+    mkdir -p "$folder.part"
+    (cd "$folder.part" && apt-get download -qq prometheus && dpkg-deb --extract ./*.deb . && rm ./*.deb)
+    mv "$folder.part" "$folder"
+}
+
+# No distribution packages the API server.
+fetch_kubernetes() {
+    if have kube-apiserver || [[ -x $cache/kubernetes/bin/kube-apiserver ]]; then return; fi
+    if have micromamba; then
+        micromamba create --yes --quiet --prefix "$cache/kubernetes" --channel conda-forge \
+            kubernetes-server=1.34 kubernetes-client=1.34 etcd >&2
+    else
+        say "there is no micromamba to fetch Kubernetes with, so the test of the manifests will be skipped"
     fi
 }
 
@@ -36,6 +57,11 @@ for purpose; do
         install_tools clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19 shellcheck:shellcheck
         install_rust_tools cargo:cargo% cargo-fmt:rustfmt% clippy-driver:rust%-clippy
         ;;
-    *) die "unknown purpose '$purpose': use build, test, package or lint" ;;
+    watch)
+        PATH=$PATH:/usr/sbin install_tools haproxy:haproxy chromedriver:chromium-driver openssl:openssl
+        fetch_prometheus
+        fetch_kubernetes
+        ;;
+    *) die "unknown purpose '$purpose': use build, test, package, lint or watch" ;;
     esac
 done

@@ -97,7 +97,7 @@ globalThis.renderEnginePanel = (() => {
     const state = text(status.state) || UNKNOWN;
     return make("div", "ep-tiles",
       tile("State", state, `up ${duration(Math.floor(number(status.uptime_secs)))}`, state !== "ready"),
-      tile("Proofs an hour", count(counters.proofs_per_hour), "over the last hour"),
+      tile("Proofs an hour", count(counters.proofs_per_hour), "last 60 min"),
       tile("Running", count(counters.running_jobs), `${count(counters.stalled_jobs)} stalled`,
         number(counters.stalled_jobs)),
       tile("Queued", count(counters.queue_depth), `${count(counters.preemptions)} pre-emptions`),

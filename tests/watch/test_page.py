@@ -1,0 +1,132 @@
+"""The status page in Chromium, served by a real daemon."""
+
+import unittest
+
+from browser import Browser
+from harness import Case
+from servers import HOSTILE_IDS, Daemon, require
+
+STAGES = ["witness", "quotient", "sums", "verify"]
+TAGS = "return [...new Set([...document.querySelectorAll('main *')].map((each) => each.localName))]"
+OUR_TAGS = set("b bdi div h2 header i p section span table tbody td th thead tr".split())
+
+# Puts each bad value in each place of a real document in turn, and returns what came out wrong.
+SPOIL = """
+const [status, markup] = arguments, element = document.createElement("div"), faults = [];
+const values = [null, true, -1, 1e308, markup, [null, [], 7], {toString: 0, valueOf: 0, length: 1e9}, "constructor"];
+function spoil(parent, key) {
+  const sound = parent[key];
+  for (const value of values) {
+    parent[key] = value;
+    renderEnginePanel(element, root.status);
+    if (/NaN|undefined|Infinity|null|\\[object|native code/.test(element.innerHTML) || element.querySelector("img, script"))
+      faults.push([key, value]);
+  }
+  parent[key] = sound;
+  if (sound && typeof sound === "object") for (const inner of Object.keys(sound)) spoil(sound, inner);
+}
+const root = {status};
+spoil(root, "status");
+return faults;
+"""
+
+FLOOD = """
+const element = document.createElement("div"), flood = (item) => Array(100000).fill(item), long = "x".repeat(1e6);
+const stages = {witness: {start_secs: 1}};
+renderEnginePanel(element, {
+  uptime_secs: 2, state: long, gpu_workers: flood({name: long}), keys: flood({tier: "hot", circuit_id: long}),
+  queues: flood({proof_kind: long}), recent_failures: flood({message: long}),
+  pipelines: flood().map(() => ({state: "running", job_id: long, partitions: Array(40).fill({stages})})),
+});
+return [element.querySelectorAll("*").length, element.textContent.length];
+"""
+
+
+class Page(Case):
+    """One test, since a browser is slow to start."""
+
+    def test_a_visit(self) -> None:
+        self.daemon, self.browser = Daemon(self), Browser(self)
+        self.browser.open(f"http://{self.daemon.http}/")
+        self.browser.wait_for(".ep-waterfall", "No job")
+        self.follows_a_proof()
+        self.places_bars_by_time()
+        self.takes_any_document()
+        self.shows_ids_as_text()
+        self.keeps_a_selection()
+        self.fits_the_screen_and_its_colours()
+        self.assertEqual(self.browser.console(), [])
+        self.is_held_to_its_policy()
+
+        self.daemon.process.terminate()
+        self.browser.wait_for("#trouble:not([hidden])", "No answer")
+
+    def follows_a_proof(self) -> None:
+        self.daemon.prove("sound")
+        self.status = self.daemon.status()
+        self.browser.wait_for(".ep-job .ep-badge", "completed")
+        self.assertEqual(self.browser.texts(".ep-job bdi"), ["sound"])
+        self.assertEqual(self.browser.texts(".ep-tile b")[2:], ["0", "0", "1", "0"])
+        self.assertEqual(self.browser.texts(".ep-keys :is(bdi, .ep-badge)"), ["wpost-2k", "dev", "hot"])
+        self.assertEqual(self.browser.texts(".ep-queue tr:nth-child(3) td"), ["WindowPoSt", "0", "0", "1", "0", "0"])
+        self.assertEqual(self.browser.texts(".ep-devices bdi"), [self.status["gpu_workers"][0]["name"]])
+        self.assertEqual([len(self.browser.texts(f".ep-lane .ep-{stage}")) for stage in STAGES], [1] * 4)
+
+    def places_bars_by_time(self) -> None:
+        stages = {"witness": {"start_secs": 90, "end_secs": 92}, "sums": {"start_secs": 95, "end_secs": None}}
+        status = {
+            "uptime_secs": 100,
+            "pipelines": [{"state": "running", "start_secs": 10, "partitions": [{"index": 0, "stages": stages}]}],
+            "gpu_workers": [{"load": 0.5, "vram_used_bytes": 20 << 30, "vram_total_bytes": 80 << 30}],
+            "memory": {"total_bytes": 1000, "key_bytes": 100, "circuit_bytes": 300},
+        }
+        script = """const element = document.createElement("div");
+            renderEnginePanel(element, arguments[0]);
+            const bars = [...element.querySelectorAll(".ep-lane i, .ep-track i")].slice(0, 6);
+            return [bars.map((bar) => [bar.style.left, bar.style.width].map(parseFloat)), element.textContent]"""
+        bars, text = self.browser.run(script, status)
+        self.assertEqual(bars, [[0, 20], [50, 50], [0, 50], [0, 25], [0, 10], [10, 30]])
+        self.assertIn("−10 s−8 s", text)
+        self.assertIn("20 GiB of 80 GiB", text)
+
+    def takes_any_document(self) -> None:
+        self.status["recent_failures"] = [{"job_id": "a", "proof_kind": "porep-c2", "secs_ago": 1, "message": "b"}]
+        self.assertEqual(self.browser.run(SPOIL, self.status, HOSTILE_IDS[0]), [])
+        elements, characters = self.browser.run(FLOOD)
+        self.assertLess(elements, 5000)
+        self.assertLess(characters, 200_000)
+
+    def shows_ids_as_text(self) -> None:
+        for request_id in HOSTILE_IDS:
+            self.daemon.prove(request_id, damaged=True)
+        self.browser.wait_for(".ep-failure", HOSTILE_IDS[-1])
+        self.assertEqual(self.browser.texts(".ep-failure .ep-label bdi"), HOSTILE_IDS[::-1])
+        self.assertEqual(self.browser.texts(".ep-job bdi")[-1], HOSTILE_IDS[-1])
+        self.assertIn("1 of 2 sectors is bad", self.browser.texts(".ep-cause")[0])
+        self.assertLessEqual(set(self.browser.run(TAGS)), OUR_TAGS)
+        self.assertEqual(self.browser.run("return document.title"), f"cuzk: ready, {self.daemon.http}")
+
+    def keeps_a_selection(self) -> None:
+        script = """getSelection().selectAllChildren(document.querySelector(".ep-cause"));
+            renderEnginePanel(document.querySelector("main"), arguments[0]);
+            return getSelection().toString()"""
+        self.assertIn("1 of 2 sectors is bad", self.browser.run(script, self.daemon.status()))
+
+    def fits_the_screen_and_its_colours(self) -> None:
+        script = """const root = document.documentElement, style = getComputedStyle(document.body);
+            const red = (colour) => Number(colour.match(/\\d+/)[0]);
+            return [root.scrollWidth - root.clientWidth, red(style.backgroundColor) > red(style.color)]"""
+        for width, scheme in (1280, "light"), (700, "dark"), (360, "light"):
+            self.browser.emulate(width, scheme)
+            self.assertEqual(self.browser.run(script), [0, scheme == "light"], width)
+
+    def is_held_to_its_policy(self) -> None:
+        loaded = self.browser.run("return performance.getEntriesByType('resource').map((each) => each.name)")
+        self.assertEqual({url.rpartition("/")[0] for url in loaded}, {f"http://{self.daemon.http}"})
+        with self.assertRaisesRegex(AssertionError, "TrustedHTML"):
+            self.browser.run("document.querySelector('main').innerHTML = '<b></b>'")
+
+
+if __name__ == "__main__":
+    require("watch", "chromium", "chromedriver")
+    unittest.main()
