@@ -41,7 +41,7 @@ typedef enum {
 } cuzk_list;
 
 static inline cuzk_list cuzk_list_of(cuzk_query query, cuzk_slot_kind kind) {
-    return (cuzk_list)((int)query * (int)CUZK_SLOT_KINDS + (int)kind);
+    return (cuzk_list)((unsigned)query * (unsigned)CUZK_SLOT_KINDS + (unsigned)kind);
 }
 
 static inline cuzk_group cuzk_list_group(cuzk_list list) {
@@ -50,7 +50,7 @@ static inline cuzk_group cuzk_list_group(cuzk_list list) {
 
 static inline size_t cuzk_list_length(const cuzk_circuit *circuit, cuzk_list list) {
     if (list == CUZK_LIST_H) return ((size_t)1 << circuit->log_domain) - 1;
-    return circuit->density[(int)list / (int)CUZK_SLOT_KINDS][(int)list % (int)CUZK_SLOT_KINDS].count;
+    return circuit->density[(unsigned)list / CUZK_SLOT_KINDS][(unsigned)list % CUZK_SLOT_KINDS].count;
 }
 
 /* What a key would take. */
@@ -94,6 +94,9 @@ typedef struct {
                            const cuzk_circuit *circuit, cuzk_lane lane, uint64_t vram_room);
     /* Fills part of a list. Several threads may write different parts at once. */
     cuzk_status (*key_write)(cuzk_device_key *key, cuzk_list list, size_t first, const void *points, size_t count);
+    /* May be null. For a key whose lists were all written in the encoding of a key file, converts them where they lie.
+     * `valid` tells whether every one was an uncompressed point on its curve. */
+    cuzk_status (*key_decode)(cuzk_device_key *key, bool *valid);
     /* Moves lists of an idle key between VRAM and host memory, so that it holds as much VRAM as it can up to
      * `vram_bytes`. Its rows always stay in VRAM. */
     cuzk_status (*key_move)(cuzk_device_key *key, const cuzk_workers *workers, uint64_t vram_bytes);

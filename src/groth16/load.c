@@ -49,13 +49,31 @@ static cuzk_status decode_point(const cuzk_params *params, void *point, const ui
                      cuzk_point_offset(&params->layout, section, index), fault);
 }
 
+/* A device that can decode points gets their bytes as they are. */
+static cuzk_status take_point(const loading *job, void *point, const uint8_t *bytes, cuzk_section section,
+                              size_t index) {
+    if (!job->key->device->ops->key_decode) return decode_point(job->params, point, bytes, section, index);
+    memcpy(point, bytes, cuzk_point_bytes(cuzk_section_group(section)));
+    return CUZK_OK;
+}
+
+/* The device only tells that some point is bad; a scan then names it. */
+static cuzk_status decode_on_device(const cuzk_workers *workers, cuzk_device_key *key, const cuzk_params *params) {
+    bool valid = true;
+    if (key->device->ops->key_decode) CUZK_TRY(key->device->ops->key_decode(key, &valid));
+    if (valid) return CUZK_OK;
+    CUZK_TRY(cuzk_params_scan(workers, params));
+    return CUZK_FAIL(CUZK_ERR_DEVICE, "%s: the file is sound, but a point was damaged on its way to %s",
+                     params->file.path, key->device->name);
+}
+
 static cuzk_status load_h(const loading *job, const buffer *own, size_t *length, size_t first) {
     const size_t count = cuzk_min(job->task_points, job->params->layout.count[CUZK_SECTION_H] - first);
     const size_t size = cuzk_point_bytes(CUZK_G1);
     *length = count * size;
     CUZK_TRY(read_points(job->params, own->bytes, CUZK_SECTION_H, first, count));
     for (size_t i = 0; i < count; i++)
-        CUZK_TRY(decode_point(job->params, own->points + i * size, own->bytes + i * size, CUZK_SECTION_H, first + i));
+        CUZK_TRY(take_point(job, own->points + i * size, own->bytes + i * size, CUZK_SECTION_H, first + i));
     return job->key->device->ops->key_write(job->key, CUZK_LIST_H, first, own->points, count);
 }
 
@@ -72,8 +90,7 @@ static cuzk_status load_span(const loading *job, const buffer *own, size_t *leng
     cuzk_span_walk walk = cuzk_span_walk_start(job->key->circuit, span, query);
     for (size_t i = 0; i < count; i++) {
         const cuzk_slot_kind kind = cuzk_span_walk_next(&walk);
-        CUZK_TRY(
-            decode_point(job->params, start[kind] + filled[kind]++ * size, own->bytes + i * size, section, first + i));
+        CUZK_TRY(take_point(job, start[kind] + filled[kind]++ * size, own->bytes + i * size, section, first + i));
     }
     for (cuzk_slot_kind kind = 0; kind < CUZK_SLOT_KINDS; kind++) {
         if (filled[kind] == 0) continue;
@@ -147,7 +164,9 @@ static cuzk_status load_lists(const cuzk_workers *workers, cuzk_device_key *key,
     }
     free(job.spans);
     free(buffers);
-    return status == CUZK_OK ? cuzk_key_file_check_unchanged(&params->file) : status;
+    CUZK_TRY(status);
+    CUZK_TRY(cuzk_key_file_check_unchanged(&params->file));
+    return decode_on_device(workers, key, params);
 }
 
 /* BLAKE2b is serial and slower than the rest of a load, so it reads the file for itself, on its own thread. */

@@ -56,6 +56,7 @@ class Key : public cuzk_device_key {
     Key(Card &card, const cuzk_workers &workers, const cuzk_circuit &circuit, cuzk_lane lane, uint64_t vram_room);
 
     void write(cuzk_list list, size_t first, const void *points, size_t count);
+    bool decode();
     void move(const cuzk_workers &workers, uint64_t vram_bytes);
 
     template <class F> PointList<F> list(cuzk_list which) const {

@@ -72,6 +72,9 @@ cuzk_device_ops make_ops() {
     ops.key_write = [](cuzk_device_key *key, cuzk_list list, size_t first, const void *points, size_t count) {
         return with(key, [&](Key &own) { own.write(list, first, points, count); });
     };
+    ops.key_decode = [](cuzk_device_key *key, bool *valid) {
+        return with(key, [&](Key &own) { *valid = own.decode(); });
+    };
     ops.key_move = [](cuzk_device_key *key, const cuzk_workers *workers, uint64_t vram_bytes) {
         return with(key, [&](Key &own) { own.move(*workers, vram_bytes); });
     };

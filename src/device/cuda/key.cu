@@ -1,5 +1,6 @@
 // Where a key's lists live, and how much of a card goes to the workspace.
 #include "device/cuda/card.cuh"
+#include "device/cuda/decode.cuh"
 #include "device/cuda/prove.cuh"
 
 #include <bitset>
@@ -106,6 +107,12 @@ void Key::write(cuzk_list list, size_t first, const void *points, size_t count) 
         copy_now(buffer.data() + first * point_bytes, points, count * point_bytes);
     else if (count)
         std::memcpy(buffer.data() + first * point_bytes, points, count * point_bytes);
+}
+
+bool Key::decode() {
+    for (int list = 0; list < CUZK_LISTS; list++)
+        if (!decode_points(card.account, lists_[list], cuzk_list_group(cuzk_list(list)))) return false;
+    return true;
 }
 
 void Key::move(const cuzk_workers &workers, uint64_t allowed) {

@@ -27,6 +27,12 @@ template <u32 K> CUZK_INLINE Fp times_p() {
     return multiple;
 }
 
+// R^2 mod p
+CUZK_INLINE constexpr Fp fp_r_squared() {
+    return {{0x1c341746, 0xf4df1f34, 0x09d104f1, 0x0a76e6a6, 0x4c95b6d5, 0x8de5476c, 0x939d83c0, 0x67eb88a9, 0xb519952d,
+             0x9a793e85, 0x92cae3aa, 0x11988fe5}};
+}
+
 template <class Field> CUZK_INLINE Field one();
 
 template <> CUZK_INLINE Fp one<Fp>() {

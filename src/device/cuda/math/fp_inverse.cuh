@@ -77,9 +77,7 @@ template <bool Modular> CUZK_INLINE void apply(const Transition &t, Limbs30 &x, 
 // Loose in and out. Keeps d a = f R^2 and e a = g R^2 (mod p) until g = 0 and f = 1 or -1.
 CUZK_OUTLINE Fp inverse(Fp a) {
     constexpr Limbs30 p = to_limbs30(fp_modulus_times(1));
-    constexpr Limbs30 r_squared =
-        to_limbs30({{0x1c341746, 0xf4df1f34, 0x09d104f1, 0x0a76e6a6, 0x4c95b6d5, 0x8de5476c, 0x939d83c0, 0x67eb88a9,
-                     0xb519952d, 0x9a793e85, 0x92cae3aa, 0x11988fe5}});
+    constexpr Limbs30 r_squared = to_limbs30(fp_r_squared());
     constexpr int top = Limbs30::count - 1;
     Limbs30 f = p, g = to_limbs30(a), d = {}, e = r_squared;
     for (int eta = 0, left = 1; left;) {
