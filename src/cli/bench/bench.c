@@ -124,7 +124,7 @@ const cuzk_command cuzk_command_bench = {
     .summary = "Time proofs of samples, in this process or as a load on a daemon",
     .details = "It makes development keys in memory, or loads those of --params, and verifies every proof.\n"
                "With --addr, several circuits make a mix, and --params names the .vk files to verify with.\n"
-               "See also: cuzk bench single, batch, msm and ntt.",
+               "See also: cuzk bench single, batch, msm, ntt and upload.",
     .example = "cuzk bench porep-32g --count 5 --json\n"
                "  cuzk bench porep-32g:4 winning-32g --addr 127.0.0.1:9820 --count 20 --concurrency 5",
     .reports = true,

@@ -114,13 +114,23 @@ int attribute(cudaDeviceAttr which, int ordinal) {
     return value;
 }
 
+__global__ void probe() {}
+
+// The generation whose PTX the kernels came from, which is older than the card's if the build has no code for it. Fails
+// if there is nothing that the card can run.
+int compiled_for() {
+    cudaFuncAttributes attributes;
+    check(cudaFuncGetAttributes(&attributes, probe), "finding kernels for this GPU");
+    return attributes.ptxVersion;
+}
+
 // An affine addition moves 500 bytes in 56 clocks of a multiprocessor's multiplier, so it needs 9 bytes a clock, which
 // only cards with HBM have. Its kernel also needs asynchronous copies, and room for two blocks of 84 KiB.
 Tuning tune(const cuzk_device_options &options, const cudaDeviceProp &properties) {
     const double bandwidth =
         2.0 * attribute(cudaDevAttrMemoryClockRate, options.ordinal) * properties.memoryBusWidth / 8;
     const double clocks = 1.0 * attribute(cudaDevAttrClockRate, options.ordinal) * properties.multiProcessorCount;
-    const bool pairs_up = !options.portable && bandwidth / clocks >= 9.5 && properties.major >= 8 &&
+    const bool pairs_up = !options.portable && bandwidth / clocks >= 9.5 && compiled_for() >= 80 &&
                           properties.sharedMemPerMultiprocessor >= 170 * 1024;
     Tuning tuning = {static_cast<unsigned>(properties.multiProcessorCount), size_t{1} << max_log_domain,
                      size_t{1} << 23};
