@@ -199,6 +199,10 @@ class Benchmarks(Case):
         for name in "seconds_per_proof", "witness_core_seconds_per_partition", "peak_ram_bytes":
             self.assertRegex(text, rf"(?m)^{name}: [0-9.]*[1-9]")
 
+    def test_upload(self) -> None:
+        found = report("bench", "upload")
+        self.assertEqual((found["bytes"], found["gigabytes_per_second"]["count"]), ((2**21 - 1) * 96, 5))
+
     def test_kernels(self) -> None:
         for words in "msm --log-size 8", "msm --log-size 5 --group g2 --portable", "ntt --log-size 15":
             found = report("bench", *words.split(), "--repeats", 2)

@@ -12,7 +12,13 @@ namespace cuzk {
 struct Lane {
     explicit Lane(bool urgent) : stream(urgent), copies(urgent) {}
 
-    std::mutex busy;
+    // Whoever waits keeps the turnstile, so that a stream of operations cannot starve a key that needs more workspace.
+    std::unique_lock<std::mutex> take() {
+        const std::lock_guard<std::mutex> waiting(turnstile);
+        return std::unique_lock<std::mutex>(busy);
+    }
+
+    std::mutex turnstile, busy;
     Stream stream, copies;
     Buffer workspace;
     std::atomic<size_t> workspace_bytes{0}; // readable while the lane is busy
@@ -33,7 +39,7 @@ struct Card : cuzk_device {
 class Operation {
   public:
     Operation(Card &card, cuzk_lane lane, const cuzk_run &run)
-        : lane_(card.lanes[lane]), guard_(lane_.busy), context{lane_.stream, lane_.copies, run, card.tuning} {}
+        : lane_(card.lanes[lane]), guard_(lane_.take()), context{lane_.stream, lane_.copies, run, card.tuning} {}
     ~Operation() {
         cudaStreamSynchronize(lane_.stream);
         cudaStreamSynchronize(lane_.copies);
@@ -44,7 +50,7 @@ class Operation {
 
   private:
     Lane &lane_;
-    std::lock_guard<std::mutex> guard_;
+    std::unique_lock<std::mutex> guard_;
 
   public:
     const Context context;

@@ -59,7 +59,7 @@ Layout lay_out(const Card &card, cuzk_lane lane, const cuzk_circuit &circuit, ui
 // The old workspace goes first, since a small card cannot hold both. Other keys need it back if the new one fails.
 void grow_workspace(Card &card, Lane &lane, size_t bytes) {
     if (bytes <= lane.workspace_bytes) return;
-    const std::lock_guard<std::mutex> guard(lane.busy);
+    const auto guard = lane.take();
     if (bytes <= lane.workspace_bytes) return;
     lane.workspace = Buffer();
     try {
