@@ -66,7 +66,7 @@ cuzk_status cuzk_devices_open(cuzk_devices *devices, const cuzk_device_settings 
     cuzk_status status = cuzk_cuda_count(&cards);
     if (status == CUZK_OK && cards == 0) status = CUZK_FAIL(CUZK_ERR_DEVICE, "no card is visible");
     if (status != CUZK_OK && settings->choice == CUZK_CHOOSE_CUDA)
-        return CUZK_FAIL(status, "no GPU can be used (%s); to prove on the CPU, pass --device cpu",
+        return CUZK_FAIL(status, "no GPU can be used (%s); to prove on the CPU, pass --device cpu or set gpus.backend",
                          cuzk_error_message());
     if (status != CUZK_OK) {
         cuzk_log(CUZK_LOG_INFO, NULL, "using the CPU, since no GPU can be used (%s)", cuzk_error_message());

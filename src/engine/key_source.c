@@ -68,7 +68,7 @@ cuzk_status cuzk_key_read_vk(const cuzk_engine_settings *settings, const cuzk_wo
     else
         status = CUZK_FAIL(CUZK_ERR_KEY,
                            "%s is not the published key for %s: its digest is %s, not %s. The chain would refuse its "
-                           "proofs; to use development keys, pass --allow-dev-params",
+                           "proofs; to use development keys, pass --allow-dev-params or set srs.allow_dev_params",
                            file.text, info->name, vk->digest.hex, info->vk.digest);
     if (status == CUZK_OK)
         *out = vk;
