@@ -52,6 +52,7 @@ release:
 		scripts/configure.sh build-release -DCUZK_STATIC=ON -DBUILD_TESTING=OFF $(CMAKE_FLAGS)
 	cmake --build build-release --parallel $(JOBS)
 	scripts/check-portable.sh build-release/cuzk
+	scripts/check-portable.sh build-release/libcuzk.so
 
 package: release
 	@scripts/setup.sh package

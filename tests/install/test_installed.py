@@ -1,6 +1,7 @@
 """Each way of installing gives a program and a library that work away from the checkout."""
 
 import os
+import platform
 import re
 import shlex
 import shutil
@@ -19,6 +20,10 @@ CMAKE = os.environ["CUZK_CMAKE"]
 def docker_steps(program: str) -> list[list[str]]:
     lines = (ROOT / "Dockerfile").read_text().splitlines()
     return [shlex.split(line)[1:] for line in lines if line.startswith(f"RUN {program} ")]
+
+
+def glibc(version: str) -> tuple[int, ...]:
+    return tuple(map(int, version.split(".")))
 
 
 def only(folder: Path, pattern: str) -> Path:
@@ -150,6 +155,7 @@ class Package(Installation):
 
 
 @unittest.skipUnless(shutil.which("dpkg-shlibdeps") and (ROOT / ".git").exists(), "it needs dpkg-dev and a git clone")
+@unittest.skipIf(glibc(platform.libc_ver()[1]) > (2, 36), "this glibc is too new to build a release on")
 class Clone(Installation):
     def test_the_steps_of_the_dockerfile_give_a_package_and_an_installation_that_prove(self) -> None:
         """It builds the last commit, for the CPU alone."""
@@ -162,6 +168,9 @@ class Clone(Installation):
         (built,) = (clone / "build-release").glob("cuzk_*.deb")
         package = built.rename(self.folder / built.name)
         shutil.rmtree(clone)
+        depends = run("dpkg-deb", "--field", package, "Depends").stdout
+        self.assertEqual(set(re.findall(r"\b[a-z][\w.+-]+", depends)), {"ca-certificates", "libc6", "libcurl4"})
+        self.assertLessEqual(glibc(re.findall(r"libc6 \(>= ([\d.]+)", depends)[0]), (2, 35))
         self.check_files(prefix, prefix)
         self.check_proving(prefix)
         self.check_package(package)

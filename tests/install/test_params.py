@@ -219,6 +219,16 @@ class Fetching(Keys):
         self.assertIn("File too large", limited.stdout)
         self.assertEqual(self.gateway.offsets("params"), [0])
 
+    def test_a_file_too_large_for_the_disk_is_not_begun(self) -> None:
+        if not os.access("/dev/shm", os.W_OK) or shutil.disk_usage("/dev/shm").free > 56 << 30:
+            self.skipTest("there is no file system too small for a WindowPoSt key")
+        with tempfile.TemporaryDirectory(dir="/dev/shm") as small:
+            outcome = report(
+                "params", "fetch", "wpost-32g", "-c", os.devnull, "--params", small, "--attempts", 1, status=2
+            )
+            self.assertIn("it needs 56.6 GiB more", outcome["files"][1]["reason"])
+            self.assertEqual((len(self.gateway.asked), os.listdir(small)), (1, []))
+
     def test_misuse(self) -> None:
         alone = shutil.copy(PROGRAM, self.folder)
         self.assertIn("cuzk-fetch", run(alone, *self.fetching, status=2).stdout)
