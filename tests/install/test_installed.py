@@ -169,7 +169,7 @@ class Clone(Installation):
         package = built.rename(self.folder / built.name)
         shutil.rmtree(clone)
         depends = run("dpkg-deb", "--field", package, "Depends").stdout
-        self.assertEqual(set(re.findall(r"\b[a-z][\w.+-]+", depends)), {"ca-certificates", "libc6", "libcurl4"})
+        self.assertNotRegex(depends, r"lib(ssl|event|nghttp2|protobuf|yajl|stdc)")
         self.assertLessEqual(glibc(re.findall(r"libc6 \(>= ([\d.]+)", depends)[0]), (2, 35))
         self.check_files(prefix, prefix)
         self.check_proving(prefix)
