@@ -124,12 +124,13 @@ class Prefix(Installation):
     def test_the_man_page_and_completion_have_every_command_and_option(self) -> None:
         page = run("groff", "-ww", "-man", "-Tascii", "-P-cbou", "-rLL=200n", self.prefix / "share/man/man1/cuzk.1")
         self.assertEqual(page.stderr, "")
+        common = {"--help", "--version", "--log-level"}
         for name, options in self.commands().items():
             section = re.split(r"\n {0,3}\w", page.stdout.split(f"\n   cuzk {name}", 1)[1])[0]
-            own = set(options) - {"--help", "--version", "--log-level"}
+            own = set(options) - common
             self.assertLessEqual(own, set(re.findall(r"--[\w-]+", section)), name)
             self.assertIn(name.split()[0], self.completions(""))
-            self.assertEqual(sorted(self.completions(f"{name} --")), sorted(options))
+            self.assertEqual(set(self.completions(f"{name} --")), own | common)
         self.assertEqual(self.completions("params "), ["list", "check", "fetch"])
         self.assertEqual(self.completions("params fetch --replace snap-3"), ["snap-32g"])
         self.assertEqual(self.completions("bench --addr x ms"), ["msm"])
