@@ -12,7 +12,7 @@ add_library(cuzk_core STATIC)
 target_include_directories(cuzk_core PUBLIC src include)
 target_compile_definitions(cuzk_core PUBLIC _GNU_SOURCE CUZK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cuzk_core PUBLIC blst cuzk_dependencies cuzk_warnings)
-foreach(folder base crypto r1cs device groth16 filecoin engine server api cli)
+foreach(folder base crypto r1cs device groth16 filecoin engine server api cli fleet)
   add_subdirectory(src/${folder})
 endforeach()
 

@@ -37,7 +37,7 @@ lint_python() {
     tools=$(install_wheels python-linters ruff==0.14.0 mypy==1.18.2)
     each '*.py' "$tools/bin/ruff" check --no-cache --line-length 120
     each '*.py' "$tools/bin/ruff" format --no-cache --line-length 120 --diff
-    MYPYPATH=tests/e2e PYTHONPATH=$tools each '*.py' -n 1 python3 -m mypy --strict --cache-dir "$cache/mypy"
+    MYPYPATH=tests/e2e:tests/watch PYTHONPATH=$tools each '*.py' -n 1 python3 -m mypy --strict --cache-dir "$cache/mypy"
 }
 
 lint_rust() {

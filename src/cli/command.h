@@ -24,6 +24,7 @@ typedef struct {
     bool reports; /* it takes --json */
     const cuzk_option *options[CUZK_MAX_OPTION_TABLES];
     cuzk_status (*run)(cuzk_invocation *call); /* a failure is printed, and the exit status is 2 */
+    const char *program;                       /* in place of `run`: a sibling that gets the whole command line */
 } cuzk_command;
 
 /* Ends with null. The first is the one that runs when none is named. */

@@ -2,11 +2,13 @@
 #include "cli/bar.h"
 #include "cli/command.h"
 #include "cli/settings.h"
+#include "cli/sibling.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { EXIT_YES, EXIT_NO, EXIT_ERROR };
 
@@ -97,7 +99,19 @@ static int run(const cuzk_command *command, cuzk_invocation *call) {
     return EXIT_ERROR;
 }
 
+static int hand_over(const char *program, char **argv) {
+    cuzk_path path;
+    if (cuzk_sibling_find(&path, program) == CUZK_OK) {
+        execv(path.text, argv);
+        cuzk_error_set("cannot run %s: %m", path.text);
+    }
+    cuzk_print_error(cuzk_error_message());
+    return EXIT_ERROR;
+}
+
 static int dispatch(int argc, char **argv) {
+    const cuzk_command *whole = argc > 1 ? named(argv[argc > 2 && strcmp(argv[1], "help") == 0 ? 2 : 1], NULL) : NULL;
+    if (whole && whole->program) return hand_over(whole->program, argv);
     if (argc > 1 && strcmp(argv[1], "help") == 0) {
         help = true;
         remove_word(&argc, argv, 1);

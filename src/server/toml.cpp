@@ -20,6 +20,9 @@ void collect(std::vector<leaf> &leaves, const toml::table &table, const std::str
         const std::string key = prefix + std::string(name.str());
         if (const toml::table *inner = node.as_table())
             collect(leaves, *inner, key + ".");
+        else if (node.is_array_of_tables())
+            for (size_t i = 0; i < node.as_array()->size(); i++)
+                collect(leaves, *node.as_array()->at(i).as_table(), key + "[" + std::to_string(i) + "].");
         else
             leaves.push_back({key, &node});
     }

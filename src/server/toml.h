@@ -12,7 +12,7 @@ extern "C" {
 #include <stddef.h>
 
 typedef struct {
-    const char *key; /* with its tables: "daemon.listen" */
+    const char *key; /* with its tables: "daemon.listen", or "host[0].name" under the first [[host]] */
     unsigned line;
     bool is_list;
     const char *const *values; /* a string's content, or anything else as TOML writes it, integers in decimal */

@@ -19,7 +19,8 @@ SHORT = REQUESTS / "wpost-2k-short.json"
 
 def command_names() -> list[str]:
     table = cuzk("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
-    return [line.strip().split("  ")[0] for line in table.splitlines()]
+    names = [line.strip().split("  ")[0] for line in table.splitlines()]
+    return [name for name in names if name != "fleet"]  # a group, with a manual and tests of its own
 
 
 class Usage(Case):

@@ -57,7 +57,13 @@ class Installation(Case):
         run(cuzk, "verify", request, proof, "--params", work)
 
     def check_files(self, prefix: Path, final_prefix: Word) -> None:
-        for name in "bin/cuzk-fetch", "share/cuzk/cuzk.toml", "share/doc/cuzk/install.md", "lib/sysusers.d/cuzk.conf":
+        for name in (
+            "bin/cuzk-fetch",
+            "bin/cuzk-fleet",
+            "share/cuzk/cuzk.toml",
+            "share/doc/cuzk/install.md",
+            "lib/sysusers.d/cuzk.conf",
+        ):
             self.assertTrue((prefix / name).is_file(), name)
         unit = (prefix / "lib/systemd/system/cuzk.service").read_text()
         self.assertIn(f'\nExecStart="{final_prefix}/bin/cuzk" serve\n', unit)
@@ -99,6 +105,7 @@ class Prefix(Installation):
         """The options of each, as the help has them."""
         table = run(self.cuzk, "--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
         names = [line.strip().split("  ")[0] for line in table.splitlines()]
+        names.remove("fleet")  # another program has its commands
         helps = {name: run(self.cuzk, *name.split(), "--help").stdout for name in names}
         return {name: re.findall(r"^  (?:-\w,|   ) (--[\w-]+)", text, re.MULTILINE) for name, text in helps.items()}
 

@@ -1,0 +1,100 @@
+#include "fleet/output.h"
+
+#include "base/log.h"
+#include "base/numbers.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_COLUMNS = 10 };
+
+static const struct {
+    const char *list, *columns[MAX_COLUMNS + 1];
+} tables[] = {
+    {"hosts", {"name", "state", "proofs_per_hour", "price_per_hour", "cost_per_proof", "note"}},
+    {"offers",
+     {"offer_id", "card", "card_count", "ram_gib", "price_per_hour", "proofs_per_hour", "rate_source", "cost_per_proof",
+      "download_cost", "host_id"}},
+    {"instances", {"instance_id", "state", "card", "price_per_hour", "proofs_per_hour", "host_id", "reason"}},
+    {"bad_hosts", {"host_id", "reason"}},
+};
+
+static void replay(cuzk_report *report, const char *key, yajl_val value) {
+    if (YAJL_IS_OBJECT(value)) {
+        cuzk_report_object(report, key);
+        for (size_t i = 0; i < value->u.object.len; i++)
+            replay(report, value->u.object.keys[i], value->u.object.values[i]);
+        cuzk_report_close(report);
+    } else if (YAJL_IS_ARRAY(value)) {
+        cuzk_report_list(report, key);
+        for (size_t i = 0; i < value->u.array.len; i++)
+            replay(report, NULL, value->u.array.values[i]);
+        cuzk_report_close(report);
+    } else if (YAJL_IS_STRING(value)) {
+        cuzk_report_text(report, key, value->u.string);
+    } else if (YAJL_IS_INTEGER(value)) {
+        cuzk_report_count(report, key, (uint64_t)value->u.number.i);
+    } else if (YAJL_IS_TRUE(value) || YAJL_IS_FALSE(value)) {
+        cuzk_report_flag(report, key, YAJL_IS_TRUE(value));
+    } else {
+        cuzk_report_real(report, key, YAJL_IS_DOUBLE(value) ? value->u.number.d : NAN);
+    }
+}
+
+typedef struct {
+    char text[CUZK_TEXT_BYTES];
+} cell;
+
+/* Row 0 is the heading. */
+static cell cell_at(yajl_val list, size_t row, const char *column) {
+    cell made = {"-"};
+    yajl_val value = row ? cuzk_tree_get(list->u.array.values[row - 1], column) : NULL;
+    if (!row) CUZK_PRINT(made.text, "%s", column);
+    if (YAJL_IS_STRING(value)) CUZK_PRINT(made.text, "%s", value->u.string);
+    if (YAJL_IS_DOUBLE(value))
+        CUZK_PRINT(made.text, YAJL_IS_INTEGER(value) || value->u.number.d >= 1000 ? "%.0f" : "%.4g", value->u.number.d);
+    return made;
+}
+
+static void print_table(yajl_val list, const char *const *columns) {
+    size_t widths[MAX_COLUMNS] = {0};
+    for (size_t row = 0; row <= cuzk_tree_length(list); row++)
+        for (size_t i = 0; columns[i]; i++)
+            widths[i] = cuzk_max(widths[i], strlen(cell_at(list, row, columns[i]).text));
+    for (size_t row = 0; row <= cuzk_tree_length(list); row++) {
+        for (size_t i = 0; columns[i]; i++) {
+            const cell shown = cell_at(list, row, columns[i]);
+            cuzk_write_escaped(stdout, shown.text, false);
+            if (columns[i + 1]) printf("%*s", (int)(widths[i] - strlen(shown.text) + 2), "");
+        }
+        putchar('\n');
+    }
+}
+
+cuzk_status cuzk_output(cuzk_report *report, cuzk_writer *writer, cuzk_status status) {
+    char *text = NULL;
+    yajl_val tree = NULL;
+    CUZK_TRY(cuzk_writer_finish(writer, &text, status));
+    status = cuzk_tree_parse(&tree, text);
+    for (size_t i = 0; status == CUZK_OK && i < tree->u.object.len; i++) {
+        const char *key = tree->u.object.keys[i], *const *columns = NULL;
+        yajl_val value = tree->u.object.values[i];
+        for (size_t j = 0; j < CUZK_COUNT_OF(tables); j++)
+            if (strcmp(tables[j].list, key) == 0) columns = tables[j].columns;
+        if (columns && cuzk_tree_length(value) && !cuzk_report_is_json(report))
+            print_table(value, columns);
+        else
+            replay(report, key, value);
+    }
+    yajl_tree_free(tree);
+    free(text);
+    return status;
+}
+
+void cuzk_output_lines(char *text) {
+    for (const char *line; (line = strsep(&text, "\n")) && (*line || text);) {
+        cuzk_write_escaped(stdout, line, false);
+        putchar('\n');
+    }
+}

@@ -1,0 +1,55 @@
+/* The fleet's memory, in SQLite. A handle belongs to one thread, and several processes may each have some. */
+#ifndef CUZK_FLEET_STORE_H
+#define CUZK_FLEET_STORE_H
+
+#include "fleet/config.h"
+
+#include <sqlite3.h>
+#include <time.h>
+
+typedef struct {
+    const cuzk_fleet *fleet;
+    sqlite3 *database;
+    int lock_file;
+} cuzk_store;
+
+/* Makes the state folder and all in it, if need be. Close the store even if this fails. */
+cuzk_status cuzk_store_open(cuzk_store *store, const cuzk_fleet *fleet);
+
+/* `store` may be all zero. */
+void cuzk_store_close(cuzk_store *store);
+
+/* Whether a store was ever opened for this fleet. */
+bool cuzk_store_exists(const cuzk_fleet *fleet);
+
+/* Whoever changes instances holds this, from reading the service's list until the change is recorded. Readers never
+ * need it. A process that dies lets go of it. */
+cuzk_status cuzk_store_lock(cuzk_store *store);
+void cuzk_store_unlock(cuzk_store *store);
+
+typedef cuzk_status (*cuzk_row_fn)(void *context, sqlite3_stmt *row);
+
+/* Runs one statement, which is on disk when this returns. `types` has a letter for each parameter that follows: i for
+ * int64_t, d for double and s for a string. `visit` may be null. */
+cuzk_status cuzk_store_query(cuzk_store *store, cuzk_row_fn visit, void *context, const char *sql, const char *types,
+                             ...);
+#define CUZK_STORE_RUN(store, ...) cuzk_store_query(store, NULL, NULL, __VA_ARGS__)
+
+/* Visitors that keep the first column in a double, or in a string that the caller frees. They pass over NULL. */
+cuzk_status cuzk_row_real(void *value, sqlite3_stmt *row);
+cuzk_status cuzk_row_copy(void *text, sqlite3_stmt *row);
+
+/* Never null. */
+const char *cuzk_row_text(sqlite3_stmt *row, int column);
+
+/* Adds to the manager's log, and to the process's. */
+void cuzk_store_note(cuzk_store *store, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Seconds since 1970. Times in the store must outlast a reboot. */
+static inline double cuzk_wall_time(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+#endif
