@@ -41,6 +41,7 @@ static void write_backend(FILE *out, const cuzk_fleet *fleet, const cuzk_sightin
           "    option redispatch 1\n"
           "    timeout connect 5s\n"
           "    timeout server 2h\n"
+          "    option abortonclose\n"
           "    option srvtcpka\n"
           "    srvtcpka-idle 30s\n"
           "    srvtcpka-intvl 10s\n"

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
+#include <sys/resource.h>
 
 enum { STEP_MILLISECONDS = 100 };
 
@@ -54,7 +55,16 @@ static post *find(const cuzk_watcher *watcher, const char *name) {
     return each;
 }
 
+/* Each host takes a socket, and two more while its name is looked up. */
+static void allow_many_sockets(void) {
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+}
+
 cuzk_status cuzk_watcher_new(cuzk_watcher **out, const cuzk_fleet *fleet) {
+    allow_many_sockets();
     cuzk_watcher *watcher = malloc(sizeof *watcher);
     if (!watcher) return CUZK_OUT_OF_MEMORY();
     *watcher = (cuzk_watcher){.fleet = fleet, .multi = curl_multi_init(), .lock = PTHREAD_MUTEX_INITIALIZER};

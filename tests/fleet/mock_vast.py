@@ -45,6 +45,7 @@ class Site(ThreadingHTTPServer):
     """Answers with a function. If that gives None, the connection is closed with no answer."""
 
     daemon_threads = True
+    request_queue_size = 128
 
     def __init__(self, answer: Callable[[Request], Reply | None], tls: ssl.SSLContext | None = None) -> None:
         class Handler(BaseHTTPRequestHandler):

@@ -2,13 +2,14 @@
 
 import json
 import os
+import socket
 import subprocess
 import threading
 import unittest
 
-from fleet_case import HOSTILE, FleetCase, Manager, serving
+from fleet_case import HOSTILE, FleetCase, Manager, daemon_status, serving
 from harness import PATIENCE_SECONDS, PROGRAM
-from mock_vast import API_KEY, Reply, Request, offer
+from mock_vast import API_KEY, Reply, Request, Row, offer
 
 
 class Renting(FleetCase):
@@ -215,6 +216,36 @@ class Faults(Renting):
         self.assertFalse(self.report("rent", "--total", 1, "--yes")["rented"])
         self.assertEqual(Manager(self).until(self.vast.last_id, "serving")["offer_id"], 1)
         self.assertEqual((len(self.vast.sent("PUT")), len(self.states())), (1, 1))
+
+    def test_the_manager_is_killed_while_the_page_rents(self) -> None:
+        manager = Manager(self)
+
+        def kill(row: Row) -> None:
+            manager.process.kill()
+            manager.process.wait()
+            self.vast.run_script(row, serving)
+
+        self.vast.start = kill
+        order = {"offer_id": 1, "confirmed_price_per_hour": 0.5}
+        with self.assertRaises(OSError):
+            manager.call("rent", order, manager.token)
+        successor = Manager(self)
+        successor.until(self.vast.last_id, "serving")
+        self.assertEqual(successor.call("rent", order, manager.token), (400, "offer 1 is already rented or requested"))
+        self.assertEqual(len(self.vast.sent("PUT")), 1)
+
+    def test_a_slow_service_holds_up_neither_the_page_nor_the_end(self) -> None:
+        def stall(request: Request) -> None:
+            self.vast.closing.wait()
+
+        self.vast.meddle = stall
+        self.add_scripted_host("owned", daemon_status())
+        manager = Manager(self)
+        with socket.create_connection(("127.0.0.1", int(manager.url.rpartition(":")[2]))) as impatient:
+            impatient.sendall(b"GET /api/offers HTTP/1.0\r\n\r\n")
+            manager.wait_for(lambda: self.vast.sent("POST"))
+        manager.until_host("owned", "up")
+        manager.stop()
 
     def test_a_lost_database_and_a_doubled_instance(self) -> None:
         number = self.rent()

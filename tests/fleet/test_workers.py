@@ -11,7 +11,7 @@ import unittest
 from pathlib import Path
 
 from fleet_case import FleetCase, Manager, daemon_status, serving
-from harness import PATIENCE_SECONDS, cuzk, error, report
+from harness import PATIENCE_SECONDS, cuzk, error, report, run
 from mock_vast import Reply, Request, Row
 from servers import WPOST, Server, require
 
@@ -151,9 +151,10 @@ class WholeLife(Workers):
 
     def start_haproxy(self, backend: Path) -> str:
         socket, front = self.folder / "curio.sock", self.folder / "front.cfg"
-        front.write_text(
-            f"frontend curio\n mode http\n timeout client 2h\n bind {socket} proto h2\n default_backend cuzk\n"
-        )
+        manual = Path(__file__).resolve().parents[2].joinpath("docs/fleet.md").read_text()
+        example = manual[manual.index("frontend curio") :].split("\n\n")[0]
+        front.write_text(example.replace("127.0.0.1:9820", str(socket)) + "\n")
+        self.assertNotIn("WARNING", run("haproxy", "-c", "-f", front, "-f", backend).stderr)
         Server(self, "haproxy", "haproxy", "-db", "-f", front, "-f", backend).wait_for(socket.exists)
         return f"unix://{socket}"
 
