@@ -29,7 +29,7 @@ for circuit; do
         "$cuzk" verify "$work/request.json" "$work/bellperson.proof" --params "$work/keys"
     else
         echo "== $circuit: cuzk, every partition"
-        "$cuzk" bench "$circuit" --count 1 --seed 1 "${options[@]}"
+        "$cuzk" bench "$circuit" --count 2 --seed 1 "${options[@]}"
         echo "== $circuit: bellperson with supraseal-c2, one partition"
         "$reference" supraseal "$work/request.json" --params "$work/keys"
     fi
