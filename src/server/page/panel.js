@@ -32,6 +32,7 @@ globalThis.renderEnginePanel = (() => {
   const grouped = new Intl.NumberFormat("en");
   const rounded = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
   const count = (value) => (known(value) ? grouped.format(Math.round(value)) : UNKNOWN);
+  const counted = (value, one, many = `${one}s`) => `${count(value)} ${value === 1 ? one : many}`;
   const kind = (value) => KINDS.get(value) ?? text(value);
   const sentence = (...parts) => parts.filter(Boolean).join(" · ");
 
@@ -100,8 +101,8 @@ globalThis.renderEnginePanel = (() => {
       tile("Proofs an hour", count(counters.proofs_per_hour), "last 60 min"),
       tile("Running", count(counters.running_jobs), `${count(counters.stalled_jobs)} stalled`,
         number(counters.stalled_jobs)),
-      tile("Queued", count(counters.queue_depth), `${count(counters.preemptions)} pre-emptions`),
-      tile("Completed", count(counters.total_completed), `${count(counters.retries)} retries`),
+      tile("Queued", count(counters.queue_depth), counted(counters.preemptions, "pre-emption")),
+      tile("Completed", count(counters.total_completed), counted(counters.retries, "retry", "retries")),
       tile("Failed", count(counters.total_failed), `${count(counters.total_cancelled)} cancelled`,
         number(counters.total_failed)));
   }
@@ -174,8 +175,8 @@ globalThis.renderEnginePanel = (() => {
       meter("Load", "sums", load, `${Math.round(load * 100)}%`),
       number(worker.vram_total_bytes) > 0 && meter("VRAM", "quotient", share(worker.vram_used_bytes, worker.vram_total_bytes),
         `${bytes(worker.vram_used_bytes)} of ${bytes(worker.vram_total_bytes)}`),
-      make("div", "ep-dim", sentence(`${count(worker.partitions_proved)} partitions proved`,
-        `${count(worker.queued_partitions)} waiting`, `${count(worker.failures)} faults`)));
+      make("div", "ep-dim", sentence(`${counted(worker.partitions_proved, "partition")} proved`,
+        `${count(worker.queued_partitions)} waiting`, counted(worker.failures, "fault"))));
   }
 
   function budget(status) {
