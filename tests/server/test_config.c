@@ -102,7 +102,7 @@ static void unknown_keys_are_named(void **state) {
     assert_int_equal(config.note_count, 3);
     assert_note(0, "listen is not a known key; did you mean daemon.listen?", "line 1)");
     assert_note(1, "memory.budget is not a known key", "line 3)");
-    assert_note(2, "pools is not a known key", "line 4)");
+    assert_note(2, "pools[0].size is not a known key", "line 5)");
     assert_string_equal(cuzk_address_format(&config.listen).text, CUZK_DEFAULT_LISTEN);
 }
 
