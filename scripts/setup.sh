@@ -46,7 +46,7 @@ for purpose; do
             libyajl-dev libtomlplusplus-dev libcmocka-dev libcurl4-openssl-dev libsqlite3-dev
         ;;
     test)
-        install_tools python3:python3
+        install_tools python3:python3 qemu-x86_64:qemu-user
         install_tools dpkg-shlibdeps:dpkg-dev file:file pkg-config:pkg-config groff:groff-base
         have go || install_go
         ;;

@@ -19,6 +19,7 @@ e2e_test(proofs commands Proofs Benchmarks)
 e2e_test(urgency commands Urgency LABELS heavy)
 e2e_test(clients clients Clients)
 e2e_test(loads clients Loads LABELS heavy)
+e2e_test(old_cpu old_cpu LABELS heavy)
 
 e2e_test(reference_circuits reference Circuits LABELS reference)
 e2e_test(reference_post reference Post LABELS reference NEEDS curio_client)
