@@ -17,8 +17,8 @@ string(REGEX REPLACE "/$" "" prefix_from_pkgconfig ${prefix_from_pkgconfig})
 configure_file(packaging/cuzk.pc.in ${staged}/cuzk.pc @ONLY)
 install(FILES ${staged}/cuzk.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
-# The program writes these from its table of commands.
-add_custom_command(OUTPUT ${staged}/cuzk.1 ${staged}/cuzk.bash DEPENDS cuzk VERBATIM
+# The programs write these from their tables of commands.
+add_custom_command(OUTPUT ${staged}/cuzk.1 ${staged}/cuzk.bash DEPENDS cuzk cuzk-fleet VERBATIM
   COMMAND cuzk manual > ${staged}/cuzk.1
   COMMAND cuzk completion bash > ${staged}/cuzk.bash)
 add_custom_target(cuzk_manual ALL DEPENDS ${staged}/cuzk.1 ${staged}/cuzk.bash)

@@ -18,7 +18,7 @@ typedef struct {
     const char *name;  /* one word, or two such as "bench msm" */
     const char *usage; /* what follows the name */
     unsigned min_operands, max_operands;
-    const char *summary; /* one line */
+    const char *summary; /* one line; null hides the command */
     const char *details; /* may be null */
     const char *example;
     bool reports; /* it takes --json */
@@ -29,6 +29,9 @@ typedef struct {
 
 /* Ends with null. The first is the one that runs when none is named. */
 extern const cuzk_command *const cuzk_commands[];
+
+/* A sibling lists these, through which it writes its own part of the man page and of the completion script. */
+extern const cuzk_command cuzk_command_manual_part, cuzk_command_completion_part;
 
 /* First the options that every command takes, which start with --json if it reports, and then its own. */
 typedef struct {

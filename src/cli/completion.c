@@ -1,30 +1,39 @@
 /* Shell completion, written from the table of commands. */
 #include "cli/command.h"
+#include "cli/sibling.h"
 #include "filecoin/circuit_id.h"
 
 #include <stdio.h>
 #include <string.h>
 
+static const char preamble[] =
+    "# Written by 'cuzk completion bash'.\n"
+    "_cuzk_commands=\n"
+    "declare -gA _cuzk_options _cuzk_valued _cuzk_operands\n"
+    "_cuzk_define() {\n"
+    "    _cuzk_commands+=$1$'\\n' _cuzk_options[$1]=$2 _cuzk_valued[$1]=$3 _cuzk_operands[$1]=$4\n"
+    "}\n";
+
 /* Finds the command among the words so far, as main.c does. Where it offers nothing, bash completes file names. */
 static const char completer[] =
     "_cuzk() {\n"
     "    local word current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}\n"
-    "    local command='' name options valued operands words=''\n"
+    "    local command='' name words=''\n"
     "    for word in \"${COMP_WORDS[@]:1:COMP_CWORD-1}\"; do\n"
     "        name=${command:+$command }$word\n"
     "        [[ $'\\n'$_cuzk_commands != *$'\\n'\"$name\"[$' \\n']* ]] || command=$name\n"
     "    done\n"
-    "    _cuzk_describe \"${command:-serve}\"\n"
+    "    name=${command:-serve}\n"
     "    if [[ $previous == --device ]]; then\n"
     "        words='auto cuda cpu'\n"
     "    elif [[ $previous == --log-level ]]; then\n"
     "        words='off error warn info debug'\n"
-    "    elif [[ \" $valued \" == *\" $previous \"* ]]; then\n"
+    "    elif [[ \" ${_cuzk_valued[$name]} \" == *\" $previous \"* ]]; then\n"
     "        :\n"
     "    elif [[ $current == -* ]]; then\n"
-    "        words=$options\n"
+    "        words=${_cuzk_options[$name]}\n"
     "    else\n"
-    "        words=$operands\n"
+    "        words=${_cuzk_operands[$name]}\n"
     "        while read -r name; do\n"
     "            [[ $name == \"${command:+$command }\"* ]] || continue\n"
     "            name=${name#\"${command:+$command }\"}\n"
@@ -46,27 +55,34 @@ static void put_options(const cuzk_command *command, bool only_valued) {
     }
 }
 
-static void put_case(const cuzk_command *command) {
-    printf("    '%s')\n        options='", command->name);
+static void put_command(const cuzk_command *command) {
+    printf("_cuzk_define '%s' '", command->name);
     put_options(command, false);
-    fputs("'\n        valued='", stdout);
+    fputs("' '", stdout);
     put_options(command, true);
-    fputs("'\n        operands='", stdout);
+    fputs("' '", stdout);
     for (unsigned i = 0; i < CUZK_CIRCUITS && strstr(command->usage, "CIRCUIT"); i++)
         printf(" %s", cuzk_circuit_describe(cuzk_circuit_at(i))->name);
-    puts("'\n        ;;");
+    puts("'");
 }
+
+static cuzk_status put_commands(cuzk_invocation *call) {
+    (void)call;
+    for (const cuzk_command *const *command = cuzk_commands; *command; command++) {
+        if ((*command)->summary) put_command(*command);
+        if ((*command)->program) CUZK_TRY(cuzk_sibling_print((*command)->program, cuzk_command_completion_part.name));
+    }
+    return CUZK_OK;
+}
+
+const cuzk_command cuzk_command_completion_part = {.name = "completion-part", .usage = "", .run = put_commands};
 
 static cuzk_status run(cuzk_invocation *call) {
     if (strcmp(call->operands[0], "bash") != 0)
         return CUZK_FAIL(CUZK_ERR_INPUT, "there is no completion for \"%s\", only for bash", call->operands[0]);
-    fputs("# Written by 'cuzk completion bash'.\n_cuzk_commands='", stdout);
-    for (const cuzk_command *const *command = cuzk_commands; *command; command++)
-        puts((*command)->name);
-    puts("'\n\n_cuzk_describe() {\n    case $1 in");
-    for (const cuzk_command *const *command = cuzk_commands; *command; command++)
-        put_case(*command);
-    puts("    esac\n}\n");
+    puts(preamble);
+    CUZK_TRY(put_commands(call));
+    putchar('\n');
     puts(completer);
     return CUZK_OK;
 }

@@ -7,7 +7,7 @@ void cuzk_help_overview(void) {
     puts(CUZK_PURPOSE_HELP "\n\nUsage: cuzk [COMMAND] [OPTIONS]\n\n"
                            "Commands:");
     for (const cuzk_command *const *command = cuzk_commands; *command; command++)
-        printf("  %-14s %s\n", (*command)->name, (*command)->summary);
+        if ((*command)->summary) printf("  %-14s %s\n", (*command)->name, (*command)->summary);
     puts("\n" CUZK_CIRCUIT_HELP "\n" CUZK_EXIT_HELP "\n"
          "'cuzk COMMAND --help' describes a command. With no command, cuzk is the daemon:\n");
 }

@@ -126,7 +126,7 @@ static int dispatch(int argc, char **argv) {
     const cuzk_option_tables tables = cuzk_command_tables(command);
     int first = 0;
     if (cuzk_options_read(tables.at, &first, argc, argv) != CUZK_OK) return misuse(word ? command->name : "");
-    if (help) {
+    if (help && command->summary) {
         if (!word) cuzk_help_overview();
         cuzk_help_command(command, common_options_of(command));
         return EXIT_YES;

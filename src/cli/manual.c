@@ -1,5 +1,6 @@
 /* The man page, written from the table of commands. */
 #include "cli/command.h"
+#include "cli/sibling.h"
 #include "server/config.h"
 
 #include <stdio.h>
@@ -52,8 +53,18 @@ static void put_command(const cuzk_command *command) {
     put_between(".PP\nExample:\n.IP\n.EX\n", command->example, "\n.EE\n");
 }
 
-static cuzk_status run(cuzk_invocation *call) {
+static cuzk_status put_commands(cuzk_invocation *call) {
     (void)call;
+    for (const cuzk_command *const *command = cuzk_commands; *command; command++) {
+        if ((*command)->summary) put_command(*command);
+        if ((*command)->program) CUZK_TRY(cuzk_sibling_print((*command)->program, cuzk_command_manual_part.name));
+    }
+    return CUZK_OK;
+}
+
+const cuzk_command cuzk_command_manual_part = {.name = "manual-part", .usage = "", .run = put_commands};
+
+static cuzk_status run(cuzk_invocation *call) {
     puts(".TH CUZK 1 \"\" \"cuzk " CUZK_VERSION "\" \"User Commands\"\n.nh\n.ad l\n"
          ".SH NAME\ncuzk \\- a Groth16 proving daemon for Filecoin\n"
          ".SH SYNOPSIS\n\\fBcuzk\\fR [\\fICOMMAND\\fR] [\\fIOPTIONS\\fR]");
@@ -63,8 +74,7 @@ static cuzk_status run(cuzk_invocation *call) {
     for (const cuzk_option *option = cuzk_command_tables(cuzk_commands[0]).at[0]; option->name; option++)
         put_option(option);
     puts(".SH COMMANDS");
-    for (const cuzk_command *const *command = cuzk_commands; *command; command++)
-        put_command(*command);
+    CUZK_TRY(put_commands(call));
     put_between(".SH EXIT STATUS\n", CUZK_EXIT_HELP, "\n.SH ENVIRONMENT\n");
     put_entry("CUDA_VISIBLE_DEVICES", "The cards that may be used.");
     put_entry("IPFS_GATEWAY", "The URL to which 'cuzk params fetch' appends a content id.");

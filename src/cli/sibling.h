@@ -9,4 +9,7 @@
  * is absent or cannot be run. */
 cuzk_status cuzk_sibling_find(cuzk_path *path, const char *name);
 
+/* Adds what a sibling's command prints to standard output. A sibling that is not installed adds nothing. */
+cuzk_status cuzk_sibling_print(const char *name, const char *command);
+
 #endif

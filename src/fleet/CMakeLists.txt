@@ -2,7 +2,7 @@ find_package(SQLite3 REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 
 # It has cuzk's main, with a table of commands of its own.
-foreach(name main help option report bar settings sibling files)
+foreach(name main help option report bar settings sibling files manual completion)
   list(APPEND sources ../cli/${name}.c)
 endforeach()
 

@@ -259,7 +259,17 @@ static const cuzk_command commands[] = {
 extern const cuzk_command cuzk_command_fleet_worker;
 
 const cuzk_command *const cuzk_commands[] = {
-    &commands[0], &commands[1], &commands[2], &commands[3], &commands[4],
-    &commands[5], &commands[6], &commands[7], &commands[8], &cuzk_command_fleet_worker,
+    &commands[0],
+    &commands[1],
+    &commands[2],
+    &commands[3],
+    &commands[4],
+    &commands[5],
+    &commands[6],
+    &commands[7],
+    &commands[8],
+    &cuzk_command_fleet_worker,
+    &cuzk_command_manual_part,
+    &cuzk_command_completion_part,
     NULL,
 };

@@ -79,6 +79,14 @@ class Usage(Case):
     def test_a_full_disk_is_an_error(self) -> None:
         self.assertIn("standard output", run("sh", "-c", '"$0" circuit wpost-2k >/dev/full', PROGRAM, status=2).stderr)
 
+    def test_a_reader_that_leaves_gets_no_message(self) -> None:
+        reader, writer = os.pipe()
+        os.close(reader)
+        self.addCleanup(os.close, writer)
+        for words in ["--help"], ["manual"], ["completion", "bash"]:
+            result = subprocess.run([PROGRAM, *words], stdout=writer, stderr=subprocess.PIPE, check=False)
+            self.assertEqual((result.returncode, result.stderr), (2, b""))
+
     def test_the_bar_shows_only_on_a_terminal(self) -> None:
         pipe = self.folder / "pipe"  # the command waits for a reader, so it lasts until the bar is seen
         os.mkfifo(pipe)

@@ -103,9 +103,10 @@ class Prefix(Installation):
 
     def commands(self) -> dict[str, list[str]]:
         """The options of each, as the help has them."""
-        table = run(self.cuzk, "--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
-        names = [line.strip().split("  ")[0] for line in table.splitlines()]
-        names.remove("fleet")  # another program has its commands
+        overviews = run(self.cuzk, "--help").stdout, run(self.cuzk, "fleet", "--help").stdout
+        tables = [text.split("Commands:\n")[1].split("\n\n")[0] for text in overviews]
+        names = [line.strip().split("  ")[0] for table in tables for line in table.splitlines()]
+        names.remove("fleet")  # only a group
         helps = {name: run(self.cuzk, *name.split(), "--help").stdout for name in names}
         return {name: re.findall(r"^  (?:-\w,|   ) (--[\w-]+)", text, re.MULTILINE) for name, text in helps.items()}
 
@@ -139,11 +140,20 @@ class Prefix(Installation):
             self.assertIn(name.split()[0], self.completions(""))
             self.assertEqual(set(self.completions(f"{name} --")), own | common)
         self.assertEqual(self.completions("params "), ["list", "check", "fetch"])
+        self.assertEqual(self.completions("fleet s"), ["status", "serve"])
+        self.assertEqual(self.completions("fleet rent fleet.toml --d"), ["--dry-run"])
         self.assertEqual(self.completions("params fetch --replace snap-3"), ["snap-32g"])
         self.assertEqual(self.completions("bench --addr x ms"), ["msm"])
         self.assertEqual(self.completions("--device c"), ["cuda", "cpu"])
         self.assertEqual(self.completions("setup --params "), [])
         self.assertEqual(self.completions("prove "), [])
+
+    def test_the_program_alone_describes_only_itself(self) -> None:
+        (self.prefix / "bin/cuzk-fleet").unlink()
+        for words in ["manual"], ["completion", "bash"]:
+            text = run(self.cuzk, *words).stdout
+            self.assertIn("params fetch", text)
+            self.assertNotIn("fleet rent", text)
 
     def test_the_unit(self) -> None:
         unit = self.prefix / "lib/systemd/system/cuzk.service"
