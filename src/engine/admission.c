@@ -75,14 +75,18 @@ static bool admit(cuzk_engine *engine, cuzk_job *job) {
 
 void cuzk_advance_admission(cuzk_engine *engine) {
     const unsigned devices = (unsigned)__builtin_popcount(cuzk_usable_devices(engine));
-    bool starved = false, full[CUZK_LANES] = {false};
+    bool starved = false, full[CUZK_LANES] = {false}, decoding[CUZK_KINDS] = {false};
     for (cuzk_job *job = engine->queue; job; job = job->next) {
-        if (job->ended || job->phase < CUZK_JOB_DECODED) continue;
+        if (job->ended) continue;
+        /* Requests of one kind decode side by side, and the quicker one must not take the other's turn. */
+        bool *behind_a_decode = &decoding[cuzk_kind_index(job->kind)];
+        *behind_a_decode |= job->phase < CUZK_JOB_DECODED;
+        if (job->phase < CUZK_JOB_DECODED) continue;
         const cuzk_lane lane = cuzk_lane_of(job->kind);
         cuzk_obstacle obstacle = starved ? CUZK_OBSTACLE_MEMORY : CUZK_OBSTACLE_NONE;
         if (job->phase == CUZK_JOB_ADMITTED) {
             obstacle = cuzk_keys_provide(engine, job);
-        } else if (!starved && !full[lane]) {
+        } else if (!starved && !full[lane] && !*behind_a_decode) {
             /* The first job without a turn gets its key loaded meanwhile. */
             obstacle = cuzk_keys_provide(engine, job);
             full[lane] = cuzk_policy_rivals(engine->queue, job) >=

@@ -51,6 +51,19 @@ static void jobs_do_not_interleave_and_the_next_is_built_ahead(void **state) {
     assert_string_equal(order_of(CUZK_STAGE_SUMS), "abc");
 }
 
+static void a_quicker_decode_does_not_pass_an_older_job(void **state) {
+    (void)state;
+    start_with(WINDOW, WINDOW);
+    toy.decodes.closed = true;
+    const call *older = submit(WINDOW, QUIRK_SLOW_DECODE), *younger = submit(WINDOW, 0);
+    wait_until(job_view(younger)->decode.end > 0);
+    assert_int_equal(look()->witnesses_held, 0);
+    toy.decodes.closed = false;
+    assert_all_proved();
+    const double older_decoded = job_view(older)->decode.end;
+    assert_true(job_view(younger)->partitions[0].stages[CUZK_STAGE_WITNESS].start >= older_decoded);
+}
+
 static void the_device_does_not_wait_for_a_job_to_be_verified(void **state) {
     (void)state;
     start_with(SNAP, SNAP);
@@ -323,6 +336,7 @@ int main(void) {
         rig_test(jobs_do_not_interleave_and_the_next_is_built_ahead),
         rig_test(the_device_does_not_wait_for_a_job_to_be_verified),
         rig_test(priority_goes_before_age),
+        rig_test(a_quicker_decode_does_not_pass_an_older_job),
         rig_test(witnesses_keep_to_the_cap_that_is_reported),
         rig_test(with_the_pipeline_off_nothing_overlaps),
         rig_test(winning_post_holds_up_a_running_step),
