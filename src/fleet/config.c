@@ -119,17 +119,10 @@ static cuzk_status add_setting(void *field, const char *text) {
     return add_word(field, text);
 }
 
-typedef struct {
-    const char *key;
-    cuzk_status (*read)(void *field, const char *text);
-    size_t offset;
-    bool is_list;
-} setting;
-
 #define ONE(key, read, field) {key, read, offsetof(cuzk_fleet, field), false}
 #define LIST(key, read, field) {key, read, offsetof(cuzk_fleet, field), true}
 
-static const setting fleet_settings[] = {
+static const cuzk_toml_setting fleet_settings[] = {
     ONE("manager.listen", read_address, listen),
     ONE("manager.state_dir", read_path, state_dir),
     ONE("manager.poll_interval", read_duration, poll_interval),
@@ -154,7 +147,7 @@ static const setting fleet_settings[] = {
     {0},
 };
 
-static const setting host_settings[] = {
+static const cuzk_toml_setting host_settings[] = {
     {"name", read_text, offsetof(cuzk_fleet_host, name), false},
     {"status_url", read_url, offsetof(cuzk_fleet_host, status_url), false},
     {"prover_address", read_prover, offsetof(cuzk_fleet_host, prover), false},
@@ -162,7 +155,7 @@ static const setting host_settings[] = {
     {0},
 };
 
-static cuzk_status set(void *record, const setting *known, const char *key, const cuzk_toml_entry *entry) {
+static cuzk_status set(void *record, const cuzk_toml_setting *known, const char *key, const cuzk_toml_entry *entry) {
     while (known->key && strcmp(known->key, key) != 0)
         known++;
     if (!known->key) return CUZK_FAIL(CUZK_ERR_INPUT, "this is not a known key");

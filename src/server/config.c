@@ -164,17 +164,10 @@ static cuzk_status add_circuit(void *field, const char *text) {
     return CUZK_OK;
 }
 
-typedef struct {
-    const char *key;
-    cuzk_status (*read)(void *field, const char *text);
-    size_t offset;
-    bool is_list;
-} setting;
-
 #define ONE(key, read, field) {key, read, offsetof(cuzk_config, field), false}
 #define LIST(key, add, field) {key, add, offsetof(cuzk_config, field), true}
 
-static const setting settings[] = {
+static const cuzk_toml_setting settings[] = {
     ONE("daemon.listen", read_address, listen),
     ONE("daemon.status_listen", read_status_address, status_listen),
     ONE("daemon.socket_mode", read_mode, socket_mode),
@@ -259,7 +252,7 @@ __attribute__((format(printf, 2, 3))) static void note(cuzk_config *config, cons
     va_end(arguments);
 }
 
-static const setting *find_setting(const char *key) {
+static const cuzk_toml_setting *find_setting(const char *key) {
     for (size_t i = 0; i < CUZK_COUNT_OF(settings); i++)
         if (strcmp(settings[i].key, key) == 0) return &settings[i];
     return NULL;
@@ -292,7 +285,7 @@ static void note_unused(const reading *file, const cuzk_toml_entry *entry) {
     note(file->config, "%s is not a known key (%s, line %u)", entry->key, file->path, entry->line);
 }
 
-static cuzk_status apply(cuzk_config *config, const setting *known, const cuzk_toml_entry *entry) {
+static cuzk_status apply(cuzk_config *config, const cuzk_toml_setting *known, const cuzk_toml_entry *entry) {
     void *field = (char *)config + known->offset;
     if (entry->is_list && !known->is_list) return CUZK_FAIL(CUZK_ERR_INPUT, "one value is wanted, not a list");
     if (known->is_list) known->read(field, NULL);
@@ -303,7 +296,7 @@ static cuzk_status apply(cuzk_config *config, const setting *known, const cuzk_t
 
 static cuzk_status visit_entry(void *context, const cuzk_toml_entry *entry) {
     const reading *file = context;
-    const setting *known = find_setting(entry->key);
+    const cuzk_toml_setting *known = find_setting(entry->key);
     if (!known) return note_unused(file, entry), CUZK_OK;
     const cuzk_status status = apply(file->config, known, entry);
     return status == CUZK_OK ? CUZK_OK : CUZK_FAIL_WITHIN(status, "line %u: %s", entry->line, entry->key);
@@ -321,7 +314,7 @@ cuzk_status cuzk_config_read(cuzk_config *config, const char *path) {
     return status == CUZK_OK ? CUZK_OK : CUZK_FAIL_WITHIN(status, "%s", file.path);
 }
 
-static cuzk_status set_list(void *field, const setting *known, const char *value) {
+static cuzk_status set_list(void *field, const cuzk_toml_setting *known, const char *value) {
     char *items = strdup(value), *rest = NULL;
     if (!items) return CUZK_OUT_OF_MEMORY();
     cuzk_status status = known->read(field, NULL);
@@ -332,7 +325,7 @@ static cuzk_status set_list(void *field, const setting *known, const char *value
 }
 
 cuzk_status cuzk_config_set(cuzk_config *config, const char *key, const char *value) {
-    const setting *known = find_setting(key);
+    const cuzk_toml_setting *known = find_setting(key);
     if (!known) return CUZK_FAIL(CUZK_ERR_INPUT, "%s is not a known key", key);
     void *field = (char *)config + known->offset;
     const cuzk_status status = known->is_list ? set_list(field, known, value) : known->read(field, value);
