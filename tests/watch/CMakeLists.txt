@@ -1,10 +1,12 @@
+cuzk_test(watch_dashboard COMMAND tests/go.sh watch/grafana test -count=1 -v . LABELS heavy)
+
 find_program(CUZK_PYTHON python3)
 if(NOT CUZK_PYTHON)
   return()
 endif()
 
 set(tasks ${PROJECT_BINARY_DIR}/tests/curio-tasks)
-cuzk_test(watch_curio_tasks COMMAND tests/server/go.sh build -o ${tasks} ./cmd/curio-tasks LABELS heavy)
+cuzk_test(watch_curio_tasks COMMAND tests/go.sh server/curio build -o ${tasks} ./cmd/curio-tasks LABELS heavy)
 set_tests_properties(watch_curio_tasks PROPERTIES FIXTURES_SETUP curio_tasks)
 
 # watch_test(NAME [LABEL...]) runs test_NAME.py.

@@ -1,7 +1,9 @@
 #!/usr/bin/env bash
-# Runs `go ARGUMENTS...` in the grpc-go module, making static programs. Exit status 77 if there is no Go that can.
+# Usage: go.sh MODULE ARGUMENTS... runs Go in that folder of tests, making static programs.
+# Exit status 77 if there is no Go that can.
 set -euo pipefail
-cd "$(dirname "$0")/curio"
+cd "$(dirname "$0")/$1"
+shift
 export CGO_ENABLED=0
 
 if ! go list -m >/dev/null 2>&1; then
