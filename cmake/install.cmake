@@ -26,6 +26,7 @@ install(FILES ${staged}/cuzk.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${staged}/cuzk.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME cuzk)
 
 install(FILES packaging/cuzk.toml proto/cuzk/v1/proving.proto DESTINATION ${CMAKE_INSTALL_DATADIR}/cuzk)
+install(DIRECTORY deploy DESTINATION ${CMAKE_INSTALL_DATADIR}/cuzk)
 install(DIRECTORY docs/ examples TYPE DOC)
 
 # The unit names the program by its whole path, which is known only when it is installed.

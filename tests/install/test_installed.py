@@ -61,6 +61,8 @@ class Installation(Case):
             "bin/cuzk-fetch",
             "bin/cuzk-fleet",
             "share/cuzk/cuzk.toml",
+            "share/cuzk/deploy/grafana/dashboard.json",
+            "share/cuzk/deploy/haproxy/haproxy.cfg",
             "share/doc/cuzk/install.md",
             "lib/sysusers.d/cuzk.conf",
         ):
