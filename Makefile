@@ -26,7 +26,7 @@ test-tools:
 	@scripts/setup.sh build test
 
 demo: configure
-	cmake --build build --parallel $(JOBS) --target cuzk
+	cmake --build build --parallel $(JOBS) --target cuzk_product
 	@scripts/demo.sh build/cuzk
 
 test: test-tools all
@@ -50,7 +50,7 @@ release:
 	@scripts/setup.sh build
 	CUDA=$(subst auto,on,$(CUDA)) CUDA_ARCHITECTURES=$(subst auto,release,'$(CUDA_ARCHITECTURES)') \
 		scripts/configure.sh build-release -DCUZK_STATIC=ON -DBUILD_TESTING=OFF $(CMAKE_FLAGS)
-	cmake --build build-release --parallel $(JOBS)
+	cmake --build build-release --parallel $(JOBS) --target cuzk_product
 	scripts/check-portable.sh build-release/cuzk
 	scripts/check-portable.sh build-release/libcuzk.so
 

@@ -25,6 +25,10 @@ add_custom_target(cuzk_manual ALL DEPENDS ${staged}/cuzk.1 ${staged}/cuzk.bash)
 install(FILES ${staged}/cuzk.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${staged}/cuzk.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME cuzk)
 
+# All that an installation needs, and no tests.
+add_custom_target(cuzk_product)
+add_dependencies(cuzk_product cuzk cuzk_library cuzk_manual)
+
 install(FILES packaging/cuzk.toml proto/cuzk/v1/proving.proto DESTINATION ${CMAKE_INSTALL_DATADIR}/cuzk)
 install(DIRECTORY deploy DESTINATION ${CMAKE_INSTALL_DATADIR}/cuzk)
 install(DIRECTORY docs/ examples TYPE DOC)
