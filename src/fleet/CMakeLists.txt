@@ -16,4 +16,6 @@ foreach(file index.html fleet.css fleet.js)
 endforeach()
 
 cuzk_sibling(cuzk-fleet ${sources})
-target_link_libraries(cuzk-fleet PRIVATE SQLite::SQLite3)
+# CMake 4 renames the imported target, but not these variables.
+target_include_directories(cuzk-fleet SYSTEM PRIVATE ${SQLite3_INCLUDE_DIRS})
+target_link_libraries(cuzk-fleet PRIVATE ${SQLite3_LIBRARIES})

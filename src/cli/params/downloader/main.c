@@ -5,6 +5,7 @@
 #include <curl/curl.h>
 #include <errno.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +17,7 @@ enum { HTTP_RANGE_PAST_THE_END = 416, MAX_REDIRECTS = 10, STALL_BYTES_PER_SECOND
 typedef struct {
     curl_off_t length, most; /* of the file */
     curl_off_t position;     /* of the next byte from the server */
+    bool has_body;           /* the server has sent some */
     int write_error;
 } transfer;
 
@@ -23,6 +25,7 @@ static size_t take(char *bytes, size_t size, size_t count, void *context) {
     transfer *file = context;
     const curl_off_t start = file->position;
     file->position += (curl_off_t)(size * count);
+    file->has_body = true;
     if (file->position > file->most) return 0;
     while (file->length < file->position) {
         const ssize_t written =
@@ -70,7 +73,8 @@ static cuzk_download_outcome download(CURL *curl, transfer *file, const char *ur
     }
     if (file->position > file->most || code == CURLE_FILESIZE_EXCEEDED) {
         fputs("the gateway's file is too long to be this key", stderr);
-        return file->position > file->most ? CUZK_DOWNLOAD_OVERRAN : CUZK_DOWNLOAD_BROKE;
+        /* A stated length is refused before the body. From 8.4 on, libcurl also stops a body at the limit. */
+        return file->has_body ? CUZK_DOWNLOAD_OVERRAN : CUZK_DOWNLOAD_BROKE;
     }
     fputs(reason[0] ? reason : curl_easy_strerror(code), stderr);
     return code == CURLE_URL_MALFORMAT ? CUZK_DOWNLOAD_IMPOSSIBLE : CUZK_DOWNLOAD_BROKE;
