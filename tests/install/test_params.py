@@ -11,6 +11,7 @@ import tempfile
 import unittest
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 from gateway import running_gateway
 from harness import PATIENCE_SECONDS, PROGRAM, Case, Word, cuzk, error, report, run
@@ -170,6 +171,10 @@ class Fetching(Keys):
             self.assertIn(message, self.fetch("--attempts", 2, faults=faults, status=2)["reason"])
             self.assertEqual(list(self.keys.iterdir()), [self.vk])
         self.fetch(faults=("lie",))
+
+    def test_a_warning_of_the_loader_does_not_hide_the_reason(self) -> None:
+        with mock.patch.dict(os.environ, LD_PRELOAD="absent.so", ASAN_OPTIONS="verify_asan_link_order=0"):
+            self.assertIn("503", self.fetch("--attempts", 1, faults=("busy",), status=2)["reason"])
 
     def test_what_an_earlier_run_left_is_judged(self) -> None:
         self.keys.mkdir()

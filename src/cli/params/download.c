@@ -77,6 +77,14 @@ static int spawn(pid_t *child, const partial *file, int error_fd) {
     return error;
 }
 
+/* The dynamic loader may have written warnings before it. */
+static const char *last_line(char *text, size_t length) {
+    while (length && text[length - 1] == '\n')
+        text[--length] = '\0';
+    const char *last_break = strrchr(text, '\n');
+    return last_break ? last_break + 1 : text;
+}
+
 /* Any outcome but the first leaves its reason as the error message. */
 static cuzk_download_outcome run_downloader(const partial *file) {
     int ends[2], ending = 0;
@@ -84,9 +92,9 @@ static cuzk_download_outcome run_downloader(const partial *file) {
     if (pipe2(ends, O_CLOEXEC) != 0) return CUZK_FAIL(CUZK_DOWNLOAD_IMPOSSIBLE, "cannot make a pipe: %m");
     const int error = spawn(&child, file, ends[1]);
     close(ends[1]);
-    char reason[512] = "";
+    char said[4096] = "";
     size_t length = 0;
-    for (ssize_t got; (got = read(ends[0], reason + length, sizeof reason - 1 - length)) > 0;)
+    for (ssize_t got; (got = read(ends[0], said + length, sizeof said - 1 - length)) > 0;)
         length += (size_t)got;
     close(ends[0]);
     if (error || waitpid(child, &ending, 0) < 0)
@@ -94,8 +102,8 @@ static cuzk_download_outcome run_downloader(const partial *file) {
                          strerror(error ? error : errno));
     if (WIFSIGNALED(ending))
         return CUZK_FAIL(CUZK_DOWNLOAD_IMPOSSIBLE, "%s ended: %s", file->program.text, strsignal(WTERMSIG(ending)));
-    reason[strcspn(reason, "\n")] = '\0';
-    return CUZK_FAIL((cuzk_download_outcome)cuzk_min(WEXITSTATUS(ending), CUZK_DOWNLOAD_IMPOSSIBLE), "%s", reason);
+    return CUZK_FAIL((cuzk_download_outcome)cuzk_min(WEXITSTATUS(ending), CUZK_DOWNLOAD_IMPOSSIBLE), "%s",
+                     last_line(said, length));
 }
 
 /* Empties the file, and asks for another attempt. */
