@@ -14,7 +14,14 @@ const char *cuzk_remote_address(const char *fallback) {
 }
 
 cuzk_status cuzk_remote_client(cuzk_client **client, const char *address, double timeout_seconds) {
-    CUZK_TRY(cuzk_client_new(client, address ? address : cuzk_remote_address(CUZK_DEFAULT_LISTEN)));
+    cuzk_address local = {0};
+    if (!address) address = given_address;
+    if (!address) {
+        const cuzk_status status = cuzk_config_find_daemon(&local, CUZK_DEFAULT_LISTEN, NULL);
+        if (status != CUZK_OK)
+            return CUZK_FAIL_WITHIN(status, "without --addr, the configuration must name the daemon");
+    }
+    CUZK_TRY(cuzk_client_new(client, address ? address : cuzk_address_format(&local).text));
     cuzk_client_set_timeout(*client, given_timeout >= 0 ? given_timeout : timeout_seconds);
     return CUZK_OK;
 }

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 enum { MAX_FILE_BYTES = 1 << 20, MAX_COUNT = 1000000 };
 
@@ -312,6 +313,16 @@ cuzk_status cuzk_config_read(cuzk_config *config, const char *path) {
     status = cuzk_toml_parse((const char *)text, length, visit_entry, &file);
     free(text);
     return status == CUZK_OK ? CUZK_OK : CUZK_FAIL_WITHIN(status, "%s", file.path);
+}
+
+cuzk_status cuzk_config_find_daemon(cuzk_address *address, const char *usual, const char *path) {
+    CUZK_TRY(cuzk_address_parse(address, usual));
+    if (access(address->path, F_OK) == 0 || errno != ENOENT) return CUZK_OK;
+    cuzk_config config;
+    cuzk_config_defaults(&config);
+    CUZK_TRY(cuzk_config_read(&config, path));
+    *address = config.listen;
+    return CUZK_OK;
 }
 
 static cuzk_status set_list(void *field, const cuzk_toml_setting *known, const char *value) {

@@ -54,6 +54,10 @@ void cuzk_config_defaults(cuzk_config *config);
 /* A null `path` is the default one, which alone may be absent. A bad value's message has the file, line and key. */
 cuzk_status cuzk_config_read(cuzk_config *config, const char *path);
 
+/* Where a client finds this machine's daemon: at the socket `usual` while that exists, since a flag may have put it
+ * there, and else at the file's daemon.listen. */
+cuzk_status cuzk_config_find_daemon(cuzk_address *address, const char *usual, const char *path);
+
 /* Sets one key from a flag's text; a list has commas between its items. An unknown key is an error. The flags are
  * --listen: daemon.listen, --params: srs.param_cache, --allow-dev-params: srs.allow_dev_params ("true"),
  * --dev-keys: srs.dev_keys, --device: gpus.backend and --log-level: logging.level. */

@@ -205,6 +205,22 @@ static void the_sample_shows_the_true_defaults(void **state) {
     free(manual);
 }
 
+static void a_client_finds_the_daemon_where_the_file_puts_it(void **state) {
+    (void)state;
+    cuzk_address found;
+    const char *usual = scratch_path("socket");
+    assert_ok(read_text("[daemon]\nlisten = \"127.0.0.1:1234\"\n"));
+    assert_ok(cuzk_config_find_daemon(&found, usual, scratch_path("cuzk.toml")));
+    assert_string_equal(cuzk_address_format(&found).text, "127.0.0.1:1234");
+
+    assert_ok(cuzk_file_replace(scratch_path("cuzk.toml"), "[daemon", 7));
+    assert_fails(cuzk_config_find_daemon(&found, usual, scratch_path("cuzk.toml")), CUZK_ERR_INPUT, "cuzk.toml");
+
+    assert_ok(cuzk_file_replace(scratch_path("socket"), "", 0));
+    assert_ok(cuzk_config_find_daemon(&found, usual, scratch_path("cuzk.toml")));
+    assert_string_equal(found.path, usual);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(every_key_of_the_rust_daemon_acts_or_is_named),
@@ -215,6 +231,7 @@ int main(void) {
         scratch_test(a_named_file_must_exist),
         scratch_test(flags_beat_the_file_and_rust_log_beats_both),
         scratch_test(the_sample_shows_the_true_defaults),
+        scratch_test(a_client_finds_the_daemon_where_the_file_puts_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
