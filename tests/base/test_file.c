@@ -13,7 +13,7 @@ static void assert_holds(const char *path, const char *text) {
     size_t length = 0;
     assert_ok(cuzk_file_read(&bytes, &length, path, strlen(text)));
     assert_int_equal(length, strlen(text));
-    assert_string_equal(bytes, text);
+    assert_string_equal((const char *)bytes, text);
     free(bytes);
 }
 
