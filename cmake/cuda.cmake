@@ -1,6 +1,8 @@
 # Sets CUZK_HAS_CUDA. The runtime is linked statically and loads the driver itself, so the program starts without one.
 set(CUZK_HAS_CUDA OFF)
 if(CUZK_CUDA)
+  # In the environment, since CMake's own trials of nvcc need it too.
+  set(ENV{CUDAFLAGS} "$ENV{CUDAFLAGS} -I\"${CMAKE_CURRENT_LIST_DIR}/nvcc-include\"")
   include(CheckLanguage)
   check_language(CUDA)
 endif()
