@@ -59,7 +59,7 @@ package: release
 	rm -f build-release/cuzk_*.deb
 	cd build-release && cpack
 
-# It builds nothing, so that sudo leaves no files of root's in the build folder.
+# It builds nothing, so that under sudo only the manifest becomes root's.
 install:
 	cmake --install build --prefix $(PREFIX)
 

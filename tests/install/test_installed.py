@@ -14,6 +14,7 @@ from harness import PROGRAM, Case, Word, run
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(PROGRAM).parent
+MANIFEST = BUILD / "install_manifest.txt"
 CMAKE = os.environ["CUZK_CMAKE"]
 
 
@@ -36,6 +37,12 @@ class Installation(Case):
         super().setUp()
         os.chdir(self.folder)
         self.addCleanup(os.chdir, ROOT)
+
+    def set_the_manifest_aside(self) -> None:
+        """It may list a real installation, and belong to root."""
+        if MANIFEST.exists():
+            self.addCleanup(MANIFEST.rename(MANIFEST.with_suffix(".aside")).rename, MANIFEST)
+        self.addCleanup(MANIFEST.unlink, missing_ok=True)
 
     def check_proving(self, prefix: Path) -> None:
         """With the program, and with the example as pkg-config has it built."""
@@ -99,6 +106,7 @@ class Installation(Case):
 class Prefix(Installation):
     def setUp(self) -> None:
         super().setUp()
+        self.set_the_manifest_aside()
         self.prefix = self.folder / "a prefix"
         run(CMAKE, "--install", BUILD, "--prefix", self.prefix.name)
         self.cuzk = self.prefix / "bin/cuzk"
@@ -118,7 +126,7 @@ class Prefix(Installation):
         return run("bash", "-c", script, file, "cuzk", *line.split(" ")).stdout.split()
 
     def test_it_stays_under_the_prefix_and_proves_wherever_it_is_moved(self) -> None:
-        listed = {Path(line).resolve() for line in (BUILD / "install_manifest.txt").read_text().splitlines()}
+        listed = {Path(line).resolve() for line in MANIFEST.read_text().splitlines()}
         self.assertEqual(listed, {path.resolve() for path in self.prefix.rglob("*") if not path.is_dir()})
         self.check_files(self.prefix, self.prefix)
         moved = self.prefix.rename(self.folder / "moved")
@@ -169,6 +177,7 @@ class Prefix(Installation):
 @unittest.skipUnless(shutil.which("dpkg-shlibdeps"), "dpkg-dev is not installed")
 class Package(Installation):
     def test_it_installs_and_proves(self) -> None:
+        self.set_the_manifest_aside()
         run(Path(CMAKE).with_name("cpack"), "--config", BUILD / "CPackConfig.cmake", "-B", self.folder)
         (package,) = self.folder.glob("*.deb")
         self.check_package(package)
