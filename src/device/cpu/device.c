@@ -6,6 +6,7 @@
 #include "device/cpu/ntt.h"
 #include "device/cpu/sums.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,7 @@ typedef struct {
     const cuzk_kernels *kernels;
     size_t max_chunk;
     cuzk_generator_tables generator_tables[2]; /* by group */
+    pthread_rwlock_t tables_lock;              /* shared to use the tables, exclusive to drop them */
 } cpu_device;
 
 static cuzk_operation operation_on(const cuzk_device *device, const cuzk_run *run) {
@@ -22,11 +24,24 @@ static cuzk_operation operation_on(const cuzk_device *device, const cuzk_run *ru
     return (cuzk_operation){run, cpu->kernels, cpu->max_chunk};
 }
 
+static void drop_idle_tables(cpu_device *cpu) {
+    if (pthread_rwlock_trywrlock(&cpu->tables_lock) != 0) return;
+    cuzk_generator_tables_clear(&cpu->generator_tables[CUZK_G1], CUZK_G1);
+    cuzk_generator_tables_clear(&cpu->generator_tables[CUZK_G2], CUZK_G2);
+    pthread_rwlock_unlock(&cpu->tables_lock);
+}
+
 static void close_device(cuzk_device *device) {
     cpu_device *cpu = (cpu_device *)device;
-    cuzk_generator_tables_free(&cpu->generator_tables[CUZK_G1], CUZK_G1);
-    cuzk_generator_tables_free(&cpu->generator_tables[CUZK_G2], CUZK_G2);
+    drop_idle_tables(cpu);
+    pthread_rwlock_destroy(&cpu->tables_lock);
     free(cpu);
+}
+
+/* No budget counts the tables, so they go with a key rather than grow with every key that was ever made. */
+static void key_free(cuzk_device_key *key) {
+    if (key) drop_idle_tables((cpu_device *)key->device);
+    cuzk_cpu_key_free(key);
 }
 
 static cuzk_status memory(cuzk_device *device, uint64_t *used_bytes, uint64_t *free_bytes) {
@@ -79,8 +94,12 @@ static cuzk_status witness_sums(cuzk_device_key *key, const cuzk_run *run, cuzk_
 static cuzk_status multiply_generator(cuzk_device *device, const cuzk_run *run, cuzk_group group, void *points,
                                       const cuzk_fr *scalars, size_t count) {
     const cuzk_operation operation = operation_on(device, run);
-    cuzk_generator_tables *tables = &((cpu_device *)device)->generator_tables[group];
-    return cuzk_generator_multiply(&operation, tables, group, points, scalars, count);
+    cpu_device *cpu = (cpu_device *)device;
+    pthread_rwlock_rdlock(&cpu->tables_lock);
+    const cuzk_status status =
+        cuzk_generator_multiply(&operation, &cpu->generator_tables[group], group, points, scalars, count);
+    pthread_rwlock_unlock(&cpu->tables_lock);
+    return status;
 }
 
 typedef struct {
@@ -131,7 +150,7 @@ static const cuzk_device_ops cpu_ops = {
     .key_new = key_new,
     .key_write = cuzk_cpu_key_write,
     .key_move = key_move,
-    .key_free = cuzk_cpu_key_free,
+    .key_free = key_free,
     .quotient_sum = quotient_sum,
     .witness_sums = witness_sums,
     .multiply_generator = multiply_generator,
@@ -144,6 +163,7 @@ cuzk_status cuzk_cpu_open_with(cuzk_device **device, const cuzk_device_options *
     if (!cpu) return CUZK_OUT_OF_MEMORY();
     cpu->base = (cuzk_device){.ops = &cpu_ops, .backend = CUZK_BACKEND_CPU, .ordinal = options->ordinal};
     snprintf(cpu->base.name, sizeof cpu->base.name, "CPU (%s)", kernels->name);
+    cpu->tables_lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
     cpu->kernels = kernels;
     cpu->max_chunk = options->max_chunk;
     *device = &cpu->base;

@@ -138,7 +138,8 @@ cuzk_status cuzk_generator_multiply(const cuzk_operation *operation, cuzk_genera
     return cuzk_run_loop(operation, (cuzk_loop){count, CUZK_MAX_PAIRS, sizeof(unit_scratch), multiply_scalars, &job});
 }
 
-void cuzk_generator_tables_free(cuzk_generator_tables *tables, cuzk_group group) {
+void cuzk_generator_tables_clear(cuzk_generator_tables *tables, cuzk_group group) {
     for (unsigned tier = 0; tier < CUZK_GENERATOR_TABLES; tier++)
         cuzk_pages_free(atomic_load(&tables->tables[tier]), entry_count(tier) * cuzk_point_bytes(group));
+    memset(tables, 0, sizeof *tables);
 }

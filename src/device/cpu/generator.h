@@ -19,6 +19,7 @@ typedef struct {
 cuzk_status cuzk_generator_multiply(const cuzk_operation *operation, cuzk_generator_tables *tables, cuzk_group group,
                                     void *points, const cuzk_fr *scalars, size_t count);
 
-void cuzk_generator_tables_free(cuzk_generator_tables *tables, cuzk_group group);
+/* Frees the tables and forgets the demand. No thread may be using them. */
+void cuzk_generator_tables_clear(cuzk_generator_tables *tables, cuzk_group group);
 
 #endif
