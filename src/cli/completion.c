@@ -68,11 +68,7 @@ static void put_command(const cuzk_command *command) {
 
 static cuzk_status put_commands(cuzk_invocation *call) {
     (void)call;
-    for (const cuzk_command *const *command = cuzk_commands; *command; command++) {
-        if ((*command)->summary) put_command(*command);
-        if ((*command)->program) CUZK_TRY(cuzk_sibling_print((*command)->program, cuzk_command_completion_part.name));
-    }
-    return CUZK_OK;
+    return cuzk_sibling_describe_all(put_command, cuzk_command_completion_part.name);
 }
 
 const cuzk_command cuzk_command_completion_part = {.name = "completion-part", .usage = "", .run = put_commands};

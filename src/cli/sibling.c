@@ -45,3 +45,11 @@ cuzk_status cuzk_sibling_print(const char *name, const char *command) {
     if (error || waitpid(child, &outcome, 0) < 0) return CUZK_FAIL(CUZK_ERR_IO, "cannot run %s: %m", path.text);
     return outcome == 0 ? CUZK_OK : CUZK_FAIL(CUZK_ERR_IO, "'%s %s' failed", path.text, command);
 }
+
+cuzk_status cuzk_sibling_describe_all(void (*put)(const cuzk_command *), const char *part) {
+    for (const cuzk_command *const *command = cuzk_commands; *command; command++) {
+        if ((*command)->summary) put(*command);
+        if ((*command)->program) CUZK_TRY(cuzk_sibling_print((*command)->program, part));
+    }
+    return CUZK_OK;
+}

@@ -3,6 +3,7 @@
 #ifndef CUZK_CLI_SIBLING_H
 #define CUZK_CLI_SIBLING_H
 
+#include "cli/command.h"
 #include "cli/files.h"
 
 /* `name` is such as "cuzk-fetch". Links to this program are followed, and PATH plays no part. CUZK_ERR_NOT_FOUND if it
@@ -11,5 +12,8 @@ cuzk_status cuzk_sibling_find(cuzk_path *path, const char *name);
 
 /* Adds what a sibling's command prints to standard output. A sibling that is not installed adds nothing. */
 cuzk_status cuzk_sibling_print(const char *name, const char *command);
+
+/* Calls `put` for each listed command of this program, and has each sibling do the same by its command `part`. */
+cuzk_status cuzk_sibling_describe_all(void (*put)(const cuzk_command *), const char *part);
 
 #endif
