@@ -5,6 +5,7 @@ include(cmake/options.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/blst.cmake)
 include(cmake/cuda.cmake)
+include(cmake/embed.cmake)
 include(cmake/siblings.cmake)
 
 # Everything but the command line. Each folder adds its own sources.
@@ -12,7 +13,9 @@ add_library(cuzk_core STATIC)
 target_include_directories(cuzk_core PUBLIC src include)
 target_compile_definitions(cuzk_core PUBLIC _GNU_SOURCE CUZK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cuzk_core PUBLIC blst cuzk_dependencies cuzk_warnings)
-foreach(folder base crypto r1cs device groth16 filecoin engine server api cli fleet)
+# Each folder may use only those before it, which scripts/check-includes.sh checks.
+set(folders base crypto r1cs device groth16 filecoin engine config net grpc panel server api cli/kit cli fleet)
+foreach(folder ${folders})
   add_subdirectory(src/${folder})
 endforeach()
 

@@ -15,6 +15,8 @@ lint_format() {
     each '*.c *.h *.cpp *.cu *.cuh' clang-format-19 --dry-run --Werror
 }
 
+lint_includes() { scripts/check-includes.sh; }
+
 lint_c() {
     each '*.c *.cpp' -n 1 -P "$(nproc)" clang-tidy-19 -p "$build" --quiet --extra-arg=-Wno-unknown-warning-option 2>&1 |
         sed '/^[0-9]* warnings\? generated\.$/d'
@@ -47,9 +49,9 @@ lint_rust() {
         --manifest-path tools/reference/Cargo.toml --target-dir "$cache/reference" -- -D warnings -C opt-level=0
 }
 
-build=${1:?usage: lint.sh BUILD_FOLDER [format|c|shell|go|python|rust]...}
+build=${1:?usage: lint.sh BUILD_FOLDER [format|includes|c|shell|go|python|rust]...}
 shift
-(($#)) || set -- format shell go python rust c
+(($#)) || set -- format includes shell go python rust c
 scripts/setup.sh lint
 for language; do
     say "lint: $language"

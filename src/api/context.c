@@ -2,7 +2,7 @@
 
 #include "api/error.h"
 #include "base/limits.h"
-#include "server/config.h"
+#include "config/config.h"
 
 #include <pthread.h>
 #include <stdlib.h>

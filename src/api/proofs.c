@@ -2,7 +2,7 @@
 #include "api/error.h"
 #include "filecoin/request_file.h"
 #include "filecoin/verify.h"
-#include "server/submission.h"
+#include "grpc/submission.h"
 
 #include <stdlib.h>
 #include <string.h>

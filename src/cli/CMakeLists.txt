@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c bench/*.c doctor/*.c params/*.c)
 add_executable(cuzk ${sources})
-target_link_libraries(cuzk PRIVATE cuzk_core)
+target_link_libraries(cuzk PRIVATE cuzk_kit)
 set_target_properties(cuzk PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(CUZK_STATIC)
   target_sources(cuzk PRIVATE ${PROJECT_SOURCE_DIR}/cmake/old_glibc.c)

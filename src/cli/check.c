@@ -1,8 +1,8 @@
 #include "base/pages.h"
-#include "cli/bar.h"
-#include "cli/command.h"
-#include "cli/files.h"
-#include "cli/settings.h"
+#include "cli/kit/bar.h"
+#include "cli/kit/command.h"
+#include "cli/kit/files.h"
+#include "cli/kit/settings.h"
 #include "r1cs/rows.h"
 #include "r1cs/shape.h"
 

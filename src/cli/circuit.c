@@ -1,6 +1,6 @@
-#include "cli/bar.h"
-#include "cli/command.h"
-#include "cli/settings.h"
+#include "cli/kit/bar.h"
+#include "cli/kit/command.h"
+#include "cli/kit/settings.h"
 #include "filecoin/claim.h"
 #include "r1cs/shape.h"
 

@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/kit/command.h"
 
 extern const cuzk_command cuzk_command_serve, cuzk_command_doctor, cuzk_command_params_list, cuzk_command_params_check,
     cuzk_command_params_fetch, cuzk_command_manual, cuzk_command_completion, cuzk_command_prove, cuzk_command_verify,

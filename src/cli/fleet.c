@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/kit/command.h"
 
 const cuzk_command cuzk_command_fleet = {
     .name = "fleet",

@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/kit/command.h"
 #include "cli/remote.h"
 
 static cuzk_status run(cuzk_invocation *call) {

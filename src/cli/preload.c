@@ -1,6 +1,6 @@
 /* preload and evict: a daemon's keys, in and out of memory. */
-#include "cli/bar.h"
-#include "cli/command.h"
+#include "cli/kit/bar.h"
+#include "cli/kit/command.h"
 #include "cli/remote.h"
 
 static const char *circuit;

@@ -1,10 +1,10 @@
 #include "base/file.h"
-#include "cli/bar.h"
-#include "cli/command.h"
-#include "cli/files.h"
+#include "cli/kit/bar.h"
+#include "cli/kit/command.h"
+#include "cli/kit/files.h"
 #include "cli/prover.h"
 #include "cli/remote.h"
-#include "cli/settings.h"
+#include "cli/kit/settings.h"
 
 #include <errno.h>
 #include <libgen.h>

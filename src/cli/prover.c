@@ -1,8 +1,8 @@
 #include "cli/prover.h"
 
 #include "base/clock.h"
-#include "cli/bar.h"
-#include "cli/files.h"
+#include "cli/kit/bar.h"
+#include "cli/kit/files.h"
 #include "cli/remote.h"
 
 #include <errno.h>

@@ -2,10 +2,10 @@
 #ifndef CUZK_CLI_PROVER_H
 #define CUZK_CLI_PROVER_H
 
-#include "cli/report.h"
+#include "cli/kit/report.h"
 #include "engine/engine.h"
 #include "groth16/proof.h"
-#include "server/config.h"
+#include "config/config.h"
 
 /* For a daemon, set only `address`. */
 typedef struct {

@@ -2,9 +2,9 @@
 #ifndef CUZK_CLI_REMOTE_H
 #define CUZK_CLI_REMOTE_H
 
-#include "cli/option.h"
-#include "server/client.h"
-#include "server/config.h"
+#include "cli/kit/option.h"
+#include "grpc/client.h"
+#include "config/config.h"
 
 #define CUZK_REMOTE_DEFAULT_HELP                                                                                       \
     "Without --addr, the daemon is the one at " CUZK_DEFAULT_LISTEN                                                    \

@@ -1,7 +1,7 @@
 #include "filecoin/sample.h"
-#include "cli/bar.h"
-#include "cli/command.h"
-#include "cli/settings.h"
+#include "cli/kit/bar.h"
+#include "cli/kit/command.h"
+#include "cli/kit/settings.h"
 #include "filecoin/request_file.h"
 
 static cuzk_number seed, sectors = {.min = 1};

@@ -1,5 +1,5 @@
-#include "cli/command.h"
-#include "cli/settings.h"
+#include "cli/kit/command.h"
+#include "cli/kit/settings.h"
 #include "server/daemon.h"
 
 static const cuzk_option options[] = {

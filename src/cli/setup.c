@@ -1,10 +1,10 @@
 #include "groth16/setup.h"
 #include "base/clock.h"
 #include "base/file.h"
-#include "cli/bar.h"
-#include "cli/command.h"
-#include "cli/files.h"
-#include "cli/settings.h"
+#include "cli/kit/bar.h"
+#include "cli/kit/command.h"
+#include "cli/kit/files.h"
+#include "cli/kit/settings.h"
 
 static const char *folder;
 static cuzk_number seed;

@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/kit/command.h"
 #include "cli/remote.h"
 #include "engine/snapshot.h"
 

@@ -1,8 +1,8 @@
 #include "base/file.h"
 #include "base/numbers.h"
-#include "cli/command.h"
-#include "cli/files.h"
-#include "cli/settings.h"
+#include "cli/kit/command.h"
+#include "cli/kit/files.h"
+#include "cli/kit/settings.h"
 
 #include <stdlib.h>
 #include <string.h>

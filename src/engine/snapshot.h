@@ -3,7 +3,7 @@
 #ifndef CUZK_ENGINE_SNAPSHOT_H
 #define CUZK_ENGINE_SNAPSHOT_H
 
-#include "engine/devices.h"
+#include "device/devices.h"
 #include "engine/result.h"
 
 /* Indexes the arrays that have an entry for each kind. */

@@ -1,6 +1,6 @@
 /* The commands of cuzk-fleet. It has the same main as cuzk, which hands it its whole command line. */
 #include "base/log.h"
-#include "cli/command.h"
+#include "cli/kit/command.h"
 #include "fleet/output.h"
 #include "fleet/serve.h"
 #include "fleet/supervisor.h"

@@ -5,8 +5,8 @@
 #include "base/units.h"
 #include "filecoin/circuit_id.h"
 #include "fleet/text.h"
-#include "server/config.h"
-#include "server/toml.h"
+#include "config/config.h"
+#include "config/toml.h"
 
 #include <curl/curl.h>
 #include <libgen.h>

@@ -3,7 +3,7 @@
 #define CUZK_FLEET_DOCUMENTS_H
 
 #include "fleet/offers.h"
-#include "server/json.h"
+#include "net/json.h"
 
 /* One JSON object, written to memory. It must stay in place until it is finished. */
 typedef struct {

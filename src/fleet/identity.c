@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "fleet/text.h"
-#include "server/tls.h"
+#include "net/tls.h"
 
 #include <openssl/err.h>
 #include <openssl/hmac.h>

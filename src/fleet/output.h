@@ -2,7 +2,7 @@
 #ifndef CUZK_FLEET_OUTPUT_H
 #define CUZK_FLEET_OUTPUT_H
 
-#include "cli/report.h"
+#include "cli/kit/report.h"
 #include "fleet/documents.h"
 
 /* Finishes the writer as cuzk_writer_finish does, and prints the document. As text, each list is a table. */

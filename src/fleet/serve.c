@@ -7,8 +7,8 @@
 #include "fleet/haproxy.h"
 #include "fleet/site.h"
 #include "fleet/supervisor.h"
-#include "server/mailbox.h"
-#include "server/page/page.h"
+#include "net/mailbox.h"
+#include "panel/panel.h"
 
 #include <event2/buffer.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "fleet/site.h"
 
 #include "base/numbers.h"
-#include "server/page/page.h"
+#include "panel/panel.h"
 
 #include <event2/buffer.h>
 #include <event2/event.h>

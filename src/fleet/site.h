@@ -3,7 +3,7 @@
 #define CUZK_FLEET_SITE_H
 
 #include "fleet/identity.h"
-#include "server/listener.h"
+#include "net/listener.h"
 
 #include <event2/http.h>
 

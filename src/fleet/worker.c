@@ -1,11 +1,11 @@
 /* `cuzk fleet worker`, which a rented container runs. Each stage is another cuzk command, in a child process. */
 #include "base/file.h"
 #include "base/numbers.h"
-#include "cli/command.h"
-#include "cli/sibling.h"
+#include "cli/kit/command.h"
+#include "cli/kit/sibling.h"
 #include "fleet/documents.h"
 #include "fleet/site.h"
-#include "server/tls.h"
+#include "net/tls.h"
 
 #include <event2/buffer.h>
 #include <event2/bufferevent_ssl.h>

@@ -4,7 +4,7 @@
 #include "server/http.h"
 #include "server/service.h"
 #include "server/systemd.h"
-#include "server/tls.h"
+#include "net/tls.h"
 
 #include <event2/thread.h>
 #include <signal.h>

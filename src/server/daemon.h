@@ -2,7 +2,7 @@
 #ifndef CUZK_SERVER_DAEMON_H
 #define CUZK_SERVER_DAEMON_H
 
-#include "server/config.h"
+#include "config/config.h"
 
 /* Serves until SIGTERM or SIGINT has drained it, or a second one has cancelled its jobs, and then gives CUZK_OK. A
  * failed start or a lost device gives an error, which is not logged. It takes over the log and those two signals, and

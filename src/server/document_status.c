@@ -2,7 +2,7 @@
 #include "server/documents.h"
 
 #include "base/limits.h"
-#include "server/json.h"
+#include "net/json.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #include "server/documents.h"
 
 #include "base/numbers.h"
-#include "server/json.h"
+#include "net/json.h"
 
 #include <stdlib.h>
 

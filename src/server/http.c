@@ -3,7 +3,7 @@
 #include "base/numbers.h"
 #include "server/documents.h"
 #include "server/page/page.h"
-#include "server/timer.h"
+#include "net/timer.h"
 
 #include <event2/buffer.h>
 #include <event2/http.h>

@@ -3,7 +3,7 @@
 #define CUZK_SERVER_HTTP_H
 
 #include "engine/engine.h"
-#include "server/listener.h"
+#include "net/listener.h"
 
 typedef struct cuzk_http_server cuzk_http_server;
 

@@ -3,8 +3,8 @@
 #define CUZK_SERVER_SERVICE_H
 
 #include "engine/engine.h"
-#include "server/grpc.h"
-#include "server/mailbox.h"
+#include "grpc/server.h"
+#include "net/mailbox.h"
 
 #define CUZK_PROVING_SERVICE "cuzk.v1.ProvingEngine"
 #define CUZK_PROVING_METHOD(name) "/" CUZK_PROVING_SERVICE "/" name

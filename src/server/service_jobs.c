@@ -4,8 +4,8 @@
 #include "base/pages.h"
 #include "base/utf8.h"
 #include "cuzk/v1/proving.pb-c.h"
-#include "server/submission.h"
-#include "server/timer.h"
+#include "grpc/submission.h"
+#include "net/timer.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 
 #include "base/numbers.h"
 #include "filecoin/request_file.h"
-#include "server/client.h"
+#include "grpc/client.h"
 #include "server/daemon.h"
 #include "support/scratch.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/numbers.h"
-#include "server/config.h"
+#include "config/config.h"
 #include "support/scratch.h"
 
 #include <ctype.h>

@@ -3,8 +3,8 @@
 #include "base/numbers.h"
 #include "base/utf8.h"
 #include "cuzk/v1/proving.pb-c.h"
-#include "server/grpc.h"
-#include "server/submission.h"
+#include "grpc/server.h"
+#include "grpc/submission.h"
 
 #include <event2/http.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "cli/bench/bench.h"
 
 #include "base/numbers.h"
-#include "cli/command.h"
+#include "cli/kit/command.h"
 #include "cli/remote.h"
 
 #include <string.h>

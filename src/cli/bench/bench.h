@@ -3,7 +3,7 @@
 #define CUZK_CLI_BENCH_BENCH_H
 
 #include "cli/bench/load.h"
-#include "cli/settings.h"
+#include "cli/kit/settings.h"
 
 typedef struct {
     cuzk_host host;

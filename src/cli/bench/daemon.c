@@ -1,6 +1,6 @@
 /* A load of samples on a daemon. */
 #include "cli/bench/bench.h"
-#include "cli/files.h"
+#include "cli/kit/files.h"
 
 static cuzk_status verify_circuit(const cuzk_bench *bench, cuzk_circuit_id circuit) {
     const cuzk_workers *workers = &bench->host.workers;

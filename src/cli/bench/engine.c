@@ -3,9 +3,9 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/numbers.h"
-#include "cli/bar.h"
+#include "cli/kit/bar.h"
 #include "cli/bench/bench.h"
-#include "cli/files.h"
+#include "cli/kit/files.h"
 
 #include <stdlib.h>
 #include <unistd.h>

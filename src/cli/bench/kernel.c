@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/pages.h"
-#include "cli/bar.h"
+#include "cli/kit/bar.h"
 
 #include <stdlib.h>
 

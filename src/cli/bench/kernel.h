@@ -3,8 +3,8 @@
 #ifndef CUZK_CLI_BENCH_KERNEL_H
 #define CUZK_CLI_BENCH_KERNEL_H
 
-#include "cli/report.h"
-#include "cli/settings.h"
+#include "cli/kit/report.h"
+#include "cli/kit/settings.h"
 
 extern const cuzk_option cuzk_kernel_options[]; /* --log-size and --repeats */
 

@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/numbers.h"
-#include "cli/bar.h"
-#include "cli/files.h"
+#include "cli/kit/bar.h"
+#include "cli/kit/files.h"
 #include "filecoin/sample.h"
 
 #include <inttypes.h>

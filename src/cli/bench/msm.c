@@ -1,7 +1,7 @@
 /* Point i is k_i G, so the sum of s_i times it must be (the sum of s_i k_i) G, which blst works out alone. */
 #include "base/pages.h"
 #include "cli/bench/kernel.h"
-#include "cli/command.h"
+#include "cli/kit/command.h"
 
 #include <strings.h>
 

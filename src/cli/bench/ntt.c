@@ -2,7 +2,7 @@
  *
  *     sum of y_j z^j  =  (z^n - 1) * sum of c_i / (w^i z - 1). */
 #include "cli/bench/kernel.h"
-#include "cli/command.h"
+#include "cli/kit/command.h"
 
 enum { STREAM_COEFFICIENTS, STREAM_POINT };
 

@@ -2,8 +2,8 @@
 #include "base/file.h"
 #include "base/numbers.h"
 #include "cli/bench/load.h"
-#include "cli/command.h"
-#include "cli/files.h"
+#include "cli/kit/command.h"
+#include "cli/kit/files.h"
 #include "cli/remote.h"
 
 #include <openssl/crypto.h>

@@ -1,8 +1,8 @@
 /* Times the copies that witnesses and streamed keys make, by filling a key's list from the device's host memory. */
 #include "base/clock.h"
 #include "base/numbers.h"
-#include "cli/command.h"
-#include "cli/settings.h"
+#include "cli/kit/command.h"
+#include "cli/kit/settings.h"
 #include "filecoin/claim.h"
 
 enum { REPEATS = 5 };

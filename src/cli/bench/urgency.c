@@ -1,7 +1,7 @@
 /* How quickly a busy engine gives way: to a WinningPoSt, and to a cancel. */
 #include "base/clock.h"
 #include "base/numbers.h"
-#include "cli/bar.h"
+#include "cli/kit/bar.h"
 #include "cli/bench/bench.h"
 
 #include <math.h>

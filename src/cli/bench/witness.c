@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "base/limits.h"
 #include "base/pages.h"
-#include "cli/bar.h"
+#include "cli/kit/bar.h"
 #include "cli/bench/bench.h"
 #include "filecoin/claim.h"
 

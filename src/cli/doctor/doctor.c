@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "base/numbers.h"
-#include "cli/settings.h"
+#include "cli/kit/settings.h"
 
 #include <stdarg.h>
 

@@ -3,7 +3,7 @@
 #define CUZK_CLI_DOCTOR_DOCTOR_H
 
 #include "cli/params/keys.h"
-#include "server/client.h"
+#include "grpc/client.h"
 
 typedef enum { CUZK_FINE, CUZK_WARNING, CUZK_PROBLEM, CUZK_SEVERITIES } cuzk_severity;
 

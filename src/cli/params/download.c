@@ -3,10 +3,10 @@
 #include "base/log.h"
 #include "base/numbers.h"
 #include "base/units.h"
-#include "cli/bar.h"
+#include "cli/kit/bar.h"
 #include "cli/params/downloader/outcome.h"
 #include "cli/params/keys.h"
-#include "cli/sibling.h"
+#include "cli/kit/sibling.h"
 #include "groth16/key_file.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 #include "base/numbers.h"
 #include "cli/params/catalog.h"
 #include "cli/params/download.h"
-#include "cli/settings.h"
+#include "cli/kit/settings.h"
 #include "groth16/params.h"
 
 #include <stdlib.h>

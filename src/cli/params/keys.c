@@ -1,7 +1,7 @@
 #include "cli/params/keys.h"
 
-#include "cli/bar.h"
-#include "cli/settings.h"
+#include "cli/kit/bar.h"
+#include "cli/kit/settings.h"
 #include "engine/key_source.h"
 #include "engine/workload.h"
 

@@ -2,9 +2,9 @@
 #ifndef CUZK_CLI_PARAMS_KEYS_H
 #define CUZK_CLI_PARAMS_KEYS_H
 
-#include "cli/command.h"
-#include "cli/files.h"
-#include "server/config.h"
+#include "cli/kit/command.h"
+#include "cli/kit/files.h"
+#include "config/config.h"
 
 #define CUZK_SELECTION_HELP "A sector size, such as 32g, stands for its four circuits."
 

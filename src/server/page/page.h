@@ -1,15 +1,9 @@
-/* The status page's files, compiled in. Each ends with a zero. */
+/* The status page's own files, compiled in. Each ends with a zero. */
 #ifndef CUZK_SERVER_PAGE_PAGE_H
 #define CUZK_SERVER_PAGE_PAGE_H
 
-extern const unsigned char cuzk_page_index_html[], cuzk_page_icon_svg[], cuzk_page_page_css[], cuzk_page_page_js[];
+#include "panel/panel.h"
 
-/* The panel that draws a /status document, for any page to use. */
-extern const unsigned char cuzk_page_panel_css[], cuzk_page_panel_js[];
-
-/* A Content-Security-Policy: nothing from elsewhere, nothing inline, and no string can become markup. */
-#define CUZK_PAGE_POLICY                                                                                               \
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "   \
-    "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+extern const unsigned char cuzk_page_index_html[], cuzk_page_page_js[];
 
 #endif

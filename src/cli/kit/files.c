@@ -1,0 +1,60 @@
+#include "cli/kit/files.h"
+
+#include "base/file.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static cuzk_number miner_id, sector_number;
+
+const cuzk_option cuzk_request_options[] = {
+    {"miner-id", 0, "N", cuzk_read_number, &miner_id, "the miner's number, 1000 for f01000; a c1.json needs it"},
+    {"sector-number", 0, "N", cuzk_read_number, &sector_number, "the sector's number [the file's]"},
+    {"sector-num", 0, "N", cuzk_read_number, &sector_number, NULL},
+    {0},
+};
+
+cuzk_status cuzk_path_format(cuzk_path *path, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vsnprintf(path->text, sizeof path->text, format, arguments);
+    va_end(arguments);
+    if (length < 0 || length >= PATH_MAX) return CUZK_FAIL(CUZK_ERR_INPUT, "the path %.80s... is too long", path->text);
+    return CUZK_OK;
+}
+
+cuzk_status cuzk_key_path(cuzk_path *path, const char *folder, cuzk_circuit_id circuit, const char *extension) {
+    return cuzk_path_format(path, "%s/%s.%s", folder, cuzk_circuit_describe(circuit)->key_stem, extension);
+}
+
+cuzk_request_overrides cuzk_request_option_values(void) {
+    return (cuzk_request_overrides){.has_miner_id = miner_id.given,
+                                    .has_sector_number = sector_number.given,
+                                    .miner_id = miner_id.value,
+                                    .sector_number = sector_number.value};
+}
+
+cuzk_status cuzk_request_load(cuzk_owned_request *request, const char *path) {
+    const cuzk_request_overrides overrides = cuzk_request_option_values();
+    return cuzk_request_file_read(request, path, &overrides);
+}
+
+cuzk_status cuzk_vk_load(const cuzk_workers *workers, cuzk_vk **vk, const char *folder, cuzk_circuit_id circuit) {
+    cuzk_path path;
+    CUZK_TRY(cuzk_key_path(&path, folder, circuit, "vk"));
+    return cuzk_vk_read(workers, vk, path.text);
+}
+
+cuzk_status cuzk_vk_keep(const cuzk_workers *workers, const cuzk_vk *vk, const char *folder, cuzk_circuit_id circuit) {
+    cuzk_path path;
+    CUZK_TRY(cuzk_key_path(&path, folder, circuit, "vk"));
+    CUZK_TRY(cuzk_directory_make(folder));
+    if (access(path.text, F_OK) != 0) return cuzk_vk_write(vk, path.text);
+    cuzk_vk *present = NULL;
+    CUZK_TRY(cuzk_vk_read(workers, &present, path.text));
+    const bool same = strcmp(present->digest.hex, vk->digest.hex) == 0;
+    cuzk_vk_free(present);
+    return same ? CUZK_OK : CUZK_FAIL(CUZK_ERR_INPUT, "%s holds another key, and is left as it is", path.text);
+}

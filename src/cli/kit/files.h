@@ -1,0 +1,33 @@
+/* The files that commands read and write: requests, verifying keys and proofs. */
+#ifndef CUZK_CLI_KIT_FILES_H
+#define CUZK_CLI_KIT_FILES_H
+
+#include "cli/kit/option.h"
+#include "filecoin/request_file.h"
+#include "filecoin/verify.h"
+
+#include <limits.h>
+
+typedef struct {
+    char text[PATH_MAX];
+} cuzk_path;
+
+cuzk_status cuzk_path_format(cuzk_path *path, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* A key file's production name in `folder`. `extension` is "params" or "vk". */
+cuzk_status cuzk_key_path(cuzk_path *path, const char *folder, cuzk_circuit_id circuit, const char *extension);
+
+extern const cuzk_option cuzk_request_options[]; /* --miner-id and --sector-number */
+
+/* What those options say. */
+cuzk_request_overrides cuzk_request_option_values(void);
+
+/* Reads a request file or a c1.json, with those options. */
+cuzk_status cuzk_request_load(cuzk_owned_request *request, const char *path);
+
+cuzk_status cuzk_vk_load(const cuzk_workers *workers, cuzk_vk **vk, const char *folder, cuzk_circuit_id circuit);
+
+/* Writes a .vk under its production name. The same key may be there already; another is an error. */
+cuzk_status cuzk_vk_keep(const cuzk_workers *workers, const cuzk_vk *vk, const char *folder, cuzk_circuit_id circuit);
+
+#endif

@@ -1,0 +1,27 @@
+/* Writes JSON to a stream. In a list or at the top, `key` is null. */
+#ifndef CUZK_NET_JSON_H
+#define CUZK_NET_JSON_H
+
+#include "base/status.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <yajl/yajl_gen.h>
+
+/* Free it with yajl_gen_free. Null when out of memory. */
+yajl_gen cuzk_json_new(FILE *out);
+
+/* Closed by yajl_gen_map_close and yajl_gen_array_close. */
+void cuzk_json_object(yajl_gen json, const char *key);
+void cuzk_json_list(yajl_gen json, const char *key);
+
+/* Text may be null, and is made valid UTF-8. */
+void cuzk_json_text(yajl_gen json, const char *key, const char *text);
+void cuzk_json_flag(yajl_gen json, const char *key, bool value);
+
+/* For both, a negative value means null. */
+void cuzk_json_count(yajl_gen json, const char *key, int64_t value);
+void cuzk_json_real(yajl_gen json, const char *key, double value);
+
+#endif
