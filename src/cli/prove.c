@@ -2,9 +2,9 @@
 #include "cli/kit/bar.h"
 #include "cli/kit/command.h"
 #include "cli/kit/files.h"
+#include "cli/kit/settings.h"
 #include "cli/prover.h"
 #include "cli/remote.h"
-#include "cli/kit/settings.h"
 
 #include <errno.h>
 #include <libgen.h>

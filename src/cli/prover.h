@@ -3,9 +3,9 @@
 #define CUZK_CLI_PROVER_H
 
 #include "cli/kit/report.h"
+#include "config/config.h"
 #include "engine/engine.h"
 #include "groth16/proof.h"
-#include "config/config.h"
 
 /* For a daemon, set only `address`. */
 typedef struct {

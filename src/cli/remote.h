@@ -3,8 +3,8 @@
 #define CUZK_CLI_REMOTE_H
 
 #include "cli/kit/option.h"
-#include "grpc/client.h"
 #include "config/config.h"
+#include "grpc/client.h"
 
 #define CUZK_REMOTE_DEFAULT_HELP                                                                                       \
     "Without --addr, the daemon is the one at " CUZK_DEFAULT_LISTEN                                                    \

@@ -192,7 +192,7 @@ void cuzk_engine_begin_drain(cuzk_engine *engine);
 
 cuzk_status cuzk_timer_start(cuzk_engine *engine);
 /* Has the engine advance at that time. */
-void cuzk_timer_set(cuzk_engine *engine, double time);
+void cuzk_engine_wake_at(cuzk_engine *engine, double time);
 
 /* job.c */
 

@@ -59,7 +59,7 @@ void cuzk_history_add_result(cuzk_history *history, const cuzk_result *result, d
     }
 }
 
-void cuzk_history_add_span(cuzk_history *history, const cuzk_span *span) {
+void cuzk_history_add_span(cuzk_history *history, const cuzk_trace_span *span) {
     history->spans[history->span_count++ % CUZK_HISTORY_SPANS] = *span;
 }
 
@@ -96,7 +96,7 @@ void cuzk_history_report(const cuzk_history *history, cuzk_snapshot *snapshot, d
 
 cuzk_status cuzk_history_trace(const cuzk_history *history, cuzk_trace **out) {
     const size_t count = cuzk_min(history->span_count, CUZK_HISTORY_SPANS);
-    cuzk_trace *trace = malloc(sizeof *trace + count * sizeof(cuzk_span));
+    cuzk_trace *trace = malloc(sizeof *trace + count * sizeof(cuzk_trace_span));
     if (!trace) return CUZK_OUT_OF_MEMORY();
     trace->count = count;
     for (size_t i = 0; i < count; i++)

@@ -20,11 +20,11 @@ typedef struct {
     } minutes[CUZK_HISTORY_MINUTES];
     uint64_t failure_count, span_count;
     cuzk_failure_view failures[CUZK_RECENT_FAILURES];
-    cuzk_span spans[CUZK_HISTORY_SPANS];
+    cuzk_trace_span spans[CUZK_HISTORY_SPANS];
 } cuzk_history;
 
 void cuzk_history_add_result(cuzk_history *history, const cuzk_result *result, double now);
-void cuzk_history_add_span(cuzk_history *history, const cuzk_span *span);
+void cuzk_history_add_span(cuzk_history *history, const cuzk_trace_span *span);
 
 /* Fills the snapshot's counters, rate and failures. */
 void cuzk_history_report(const cuzk_history *history, cuzk_snapshot *snapshot, double now);

@@ -83,12 +83,12 @@ void cuzk_job_errand_ends(cuzk_engine *engine, cuzk_job *job) {
 void cuzk_job_trace(cuzk_engine *engine, const cuzk_job *job, cuzk_stage stage, int partition, int device,
                     cuzk_interval time) {
     if (job->warm_up_for) return;
-    cuzk_span span = {.serial = job->record->view.serial,
-                      .kind = job->kind,
-                      .stage = stage,
-                      .partition = partition,
-                      .device = device,
-                      .time = time};
+    cuzk_trace_span span = {.serial = job->record->view.serial,
+                            .kind = job->kind,
+                            .stage = stage,
+                            .partition = partition,
+                            .device = device,
+                            .time = time};
     memcpy(span.job_id, cuzk_job_id(job), sizeof span.job_id);
     cuzk_history_add_span(&engine->history, &span);
 }

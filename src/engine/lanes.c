@@ -182,7 +182,7 @@ static void offer_lane(cuzk_engine *engine, cuzk_station *station, cuzk_lane lan
     /* The main lane would only stop at its first checkpoint while the urgent one works. */
     if (station->health == CUZK_HEALTH_LOST || is_working(station, lane) || is_working(station, CUZK_LANE_URGENT))
         return;
-    cuzk_offer offer = {
+    cuzk_idle_lane idle = {
         .device = station->index,
         .lane = lane,
         .takes_new = cuzk_usable_devices(engine) & cuzk_mask_of(station->index),
@@ -192,14 +192,14 @@ static void offer_lane(cuzk_engine *engine, cuzk_station *station, cuzk_lane lan
     };
     for (unsigned circuit = 0; circuit < CUZK_CIRCUITS; circuit++) {
         const cuzk_slot *slot = &engine->entries[circuit].slots[station->index];
-        if (slot->state == CUZK_SLOT_READY && !slot->stale) offer.ready_circuits |= cuzk_mask_of(circuit);
+        if (slot->state == CUZK_SLOT_READY && !slot->stale) idle.ready_circuits |= cuzk_mask_of(circuit);
     }
     const double now = cuzk_engine_now(engine);
-    const cuzk_step step = cuzk_policy_step(engine->queue, &offer, now);
+    const cuzk_step step = cuzk_policy_step(engine->queue, &idle, now);
     if (step.count)
         start_step(engine, &station->lanes[lane], &step, now);
     else
-        cuzk_timer_set(engine, step.ask_again);
+        cuzk_engine_wake_at(engine, step.ask_again);
 }
 
 /* Idle before busy, then the one that has worked least. */

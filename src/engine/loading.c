@@ -75,7 +75,7 @@ static void stock_slabs(cuzk_engine *engine, cuzk_entry *entry) {
 
 static void announce(cuzk_engine *engine, const cuzk_slot *slot, cuzk_interval time) {
     const cuzk_entry *entry = slot->entry;
-    cuzk_span span = {
+    cuzk_trace_span span = {
         .kind = entry->id.kind, .stage = CUZK_STAGE_KEY, .partition = -1, .device = (int)slot->device, .time = time};
     snprintf(span.job_id, sizeof span.job_id, "%s", entry->name);
     cuzk_history_add_span(&engine->history, &span);

@@ -5,15 +5,15 @@
 #include <math.h>
 
 /* A retry keeps off the devices that failed it, as long as another can take it. */
-static bool may_start(const cuzk_partition *partition, const cuzk_offer *offer) {
+static bool may_start(const cuzk_partition *partition, const cuzk_idle_lane *idle) {
     const cuzk_job *job = partition->job;
-    const cuzk_mask others = offer->capable[job->circuit] & job->devices & ~partition->failed_devices;
-    return offer->takes_new && ((others ? others : job->devices) & cuzk_mask_of(offer->device));
+    const cuzk_mask others = idle->capable[job->circuit] & job->devices & ~partition->failed_devices;
+    return idle->takes_new && ((others ? others : job->devices) & cuzk_mask_of(idle->device));
 }
 
-static cuzk_partition *next_quotient(cuzk_job *job, const cuzk_offer *offer) {
+static cuzk_partition *next_quotient(cuzk_job *job, const cuzk_idle_lane *idle) {
     for (unsigned i = 0; i < job->partition_count; i++)
-        if (job->partitions[i].phase == CUZK_PHASE_BUILT && may_start(&job->partitions[i], offer))
+        if (job->partitions[i].phase == CUZK_PHASE_BUILT && may_start(&job->partitions[i], idle))
             return &job->partitions[i];
     return NULL;
 }
@@ -29,15 +29,15 @@ static cuzk_mask devices_at_work(const cuzk_job *job) {
     return devices;
 }
 
-static bool belongs_elsewhere(const cuzk_job *job, const cuzk_offer *offer) {
+static bool belongs_elsewhere(const cuzk_job *job, const cuzk_idle_lane *idle) {
     const cuzk_mask devices = devices_at_work(job);
-    return devices && !(devices & cuzk_mask_of(offer->device));
+    return devices && !(devices & cuzk_mask_of(idle->device));
 }
 
 /* A WindowPoSt that needs only the CPU to get here. A sealing step begun now would delay it. */
-static bool deadline_is_coming(const cuzk_job *job, const cuzk_offer *offer) {
-    if (job->kind != CUZK_KIND_WINDOW_POST || job->obstacle != CUZK_OBSTACLE_NONE || !offer->takes_new) return false;
-    return job->phase < CUZK_JOB_DECODED || (offer->ready_circuits & cuzk_mask_of(job->circuit));
+static bool deadline_is_coming(const cuzk_job *job, const cuzk_idle_lane *idle) {
+    if (job->kind != CUZK_KIND_WINDOW_POST || job->obstacle != CUZK_OBSTACLE_NONE || !idle->takes_new) return false;
+    return job->phase < CUZK_JOB_DECODED || (idle->ready_circuits & cuzk_mask_of(job->circuit));
 }
 
 /* Such a job may be all that keeps a deadline out, and the jobs that would be held back have the memory it needs. */
@@ -51,62 +51,62 @@ static cuzk_step quotient_of(cuzk_partition *partition) {
     return (cuzk_step){.stage = CUZK_STAGE_QUOTIENT, .count = 1, .members = {partition}, .ask_again = INFINITY};
 }
 
-static void gather(cuzk_step *pass, cuzk_job *job, const cuzk_offer *offer) {
+static void gather(cuzk_step *pass, cuzk_job *job, const cuzk_idle_lane *idle) {
     for (unsigned i = 0; i < job->partition_count && pass->count < CUZK_MAX_BATCH; i++) {
         cuzk_partition *partition = &job->partitions[i];
-        if (partition->phase == CUZK_PHASE_AWAITING_SUMS && partition->device == offer->device)
+        if (partition->phase == CUZK_PHASE_AWAITING_SUMS && partition->device == idle->device)
             pass->members[pass->count++] = partition;
     }
 }
 
-static bool may_share(const cuzk_job *leader, const cuzk_job *mate, const cuzk_offer *offer) {
+static bool may_share(const cuzk_job *leader, const cuzk_job *mate, const cuzk_idle_lane *idle) {
     return !mate->ended && !mate->shares_no_pass && cuzk_job_is_built(mate) && mate->circuit == leader->circuit &&
-           mate->priority == leader->priority && !belongs_elsewhere(mate, offer);
+           mate->priority == leader->priority && !belongs_elsewhere(mate, idle);
 }
 
 /* The leader has only its sums left here. Later jobs that are built catch up and join it, which costs the device
  * nothing; jobs that are not are waited for only until the leader has been in the queue for max_batch_wait. */
-static cuzk_step finish(cuzk_job *leader, const cuzk_offer *offer, double now) {
+static cuzk_step finish(cuzk_job *leader, const cuzk_idle_lane *idle, double now) {
     cuzk_step pass = {.stage = CUZK_STAGE_SUMS, .ask_again = INFINITY};
-    gather(&pass, leader, offer);
-    const unsigned size = cuzk_is_sealing(leader->kind) && !leader->shares_no_pass ? offer->max_batch_size : 1;
+    gather(&pass, leader, idle);
+    const unsigned size = cuzk_is_sealing(leader->kind) && !leader->shares_no_pass ? idle->max_batch_size : 1;
     unsigned jobs = 1;
     for (cuzk_job *mate = leader->next; mate && jobs < size && pass.count < CUZK_MAX_BATCH; mate = mate->next) {
-        if (!may_share(leader, mate, offer)) continue;
+        if (!may_share(leader, mate, idle)) continue;
         const unsigned before = pass.count;
-        gather(&pass, mate, offer);
-        cuzk_partition *partition = next_quotient(mate, offer);
+        gather(&pass, mate, idle);
+        cuzk_partition *partition = next_quotient(mate, idle);
         if (partition && pass.count < CUZK_MAX_BATCH) return quotient_of(partition);
         jobs += pass.count > before;
     }
-    const double deadline = leader->arrival + offer->max_batch_wait;
-    if (jobs < size && pass.count < CUZK_MAX_BATCH && offer->takes_new && now < deadline)
+    const double deadline = leader->arrival + idle->max_batch_wait;
+    if (jobs < size && pass.count < CUZK_MAX_BATCH && idle->takes_new && now < deadline)
         return (cuzk_step){.ask_again = deadline};
     return pass;
 }
 
 /* Sharing a job among devices costs each a pass over the key, so a device helps with another's job only when no job of
  * that priority is free. */
-cuzk_step cuzk_policy_step(cuzk_job *queue, const cuzk_offer *offer, double now) {
+cuzk_step cuzk_policy_step(cuzk_job *queue, const cuzk_idle_lane *idle, double now) {
     cuzk_partition *to_help = NULL;
     double ask_again = INFINITY;
     int least_priority = 0;
     for (cuzk_job *job = queue; job; job = job->next) {
-        if (job->ended || cuzk_lane_of(job->kind) != offer->lane) continue;
+        if (job->ended || cuzk_lane_of(job->kind) != idle->lane) continue;
         if (job->priority < least_priority) break;
         if (!cuzk_job_is_built(job)) {
-            if (deadline_is_coming(job, offer) && !a_running_job_is_starved(queue)) least_priority = job->priority;
+            if (deadline_is_coming(job, idle) && !a_running_job_is_starved(queue)) least_priority = job->priority;
             continue;
         }
-        if (!(offer->ready_circuits & cuzk_mask_of(job->circuit))) continue;
-        cuzk_partition *partition = next_quotient(job, offer);
-        if (partition && !belongs_elsewhere(job, offer)) return quotient_of(partition);
+        if (!(idle->ready_circuits & cuzk_mask_of(job->circuit))) continue;
+        cuzk_partition *partition = next_quotient(job, idle);
+        if (partition && !belongs_elsewhere(job, idle)) return quotient_of(partition);
         if (partition && !to_help) {
             to_help = partition;
             least_priority = job->priority;
         }
-        if (!(devices_at_work(job) & cuzk_mask_of(offer->device))) continue;
-        const cuzk_step step = finish(job, offer, now);
+        if (!(devices_at_work(job) & cuzk_mask_of(idle->device))) continue;
+        const cuzk_step step = finish(job, idle, now);
         if (step.count) return step;
         ask_again = fmin(ask_again, step.ask_again);
     }

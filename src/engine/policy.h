@@ -13,7 +13,7 @@ typedef struct {
     const cuzk_mask *capable; /* for each circuit, the devices that have its key or may get it */
     unsigned max_batch_size;
     double max_batch_wait;
-} cuzk_offer;
+} cuzk_idle_lane;
 
 /* The quotient of one partition, or one pass over the key for several. */
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
     double ask_again; /* when a batch will stop waiting; else infinity */
 } cuzk_step;
 
-cuzk_step cuzk_policy_step(cuzk_job *queue, const cuzk_offer *offer, double now);
+cuzk_step cuzk_policy_step(cuzk_job *queue, const cuzk_idle_lane *idle, double now);
 
 /* How many jobs like this one may hold witnesses at once. */
 unsigned cuzk_policy_window(const cuzk_engine_settings *settings, cuzk_kind kind, unsigned partitions,

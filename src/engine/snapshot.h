@@ -168,11 +168,11 @@ typedef struct {
     int partition; /* -1 for all of the job's */
     int device;    /* -1 for CPU work */
     cuzk_interval time;
-} cuzk_span;
+} cuzk_trace_span;
 
 typedef struct {
     size_t count;
-    cuzk_span spans[]; /* the latest few thousand, in the order of their ends */
+    cuzk_trace_span spans[]; /* the latest few thousand, in the order of their ends */
 } cuzk_trace;
 
 #endif

@@ -7,7 +7,7 @@
 
 static const double UPKEEP_SECONDS = 1;
 
-void cuzk_timer_set(cuzk_engine *engine, double time) {
+void cuzk_engine_wake_at(cuzk_engine *engine, double time) {
     if (time >= engine->next_alarm) return;
     engine->next_alarm = time;
     pthread_cond_signal(&engine->alarm);

@@ -33,7 +33,7 @@ static bool pacer_allows(cuzk_engine *engine, const cuzk_job *job) {
     if (!engine->settings.max_gpu_queue_depth || !cuzk_is_sealing(job->kind)) return true;
     const cuzk_pacer_load load = cuzk_witnesses_load(engine);
     const double now = cuzk_engine_now(engine), due = cuzk_pacer_ask(&engine->pacer, &load, now);
-    if (due > now) cuzk_timer_set(engine, due);
+    if (due > now) cuzk_engine_wake_at(engine, due);
     return due <= now;
 }
 

@@ -109,7 +109,7 @@ static cuzk_status unban(cuzk_desk *desk, yajl_gen json, const char *query, yajl
     return cuzk_host_unban(&desk->store, id);
 }
 
-static const cuzk_call calls[] = {
+static const cuzk_endpoint calls[] = {
     {"/api/fleet", .answer = overview},
     {"/api/host", .answer = host},
     {"/api/offers", .waits = true, .answer = offers},
@@ -120,13 +120,14 @@ static const cuzk_call calls[] = {
     {"/api/unban", .changes = true, .waits = true, .answer = unban},
 };
 
-const cuzk_call *cuzk_call_find(const char *path) {
+const cuzk_endpoint *cuzk_endpoint_find(const char *path) {
     for (size_t i = 0; i < CUZK_COUNT_OF(calls); i++)
         if (strcmp(calls[i].path, path) == 0) return &calls[i];
     return NULL;
 }
 
-cuzk_status cuzk_call_run(const cuzk_call *call, cuzk_desk *desk, char **text, const char *query, const char *body) {
+cuzk_status cuzk_endpoint_run(const cuzk_endpoint *call, cuzk_desk *desk, char **text, const char *query,
+                              const char *body) {
     if (call->waits && !*desk->store.fleet->label) return CUZK_FAIL(CUZK_ERR_INPUT, "the fleet file has no vast.label");
     yajl_val tree = NULL;
     if (call->changes) {

@@ -18,12 +18,13 @@ typedef struct {
     bool waits;   /* on the service or a worker */
     /* Adds fields to the answer. `query` is what follows the question mark, and `body` is null unless it changes. */
     cuzk_status (*answer)(cuzk_desk *desk, yajl_gen json, const char *query, yajl_val body);
-} cuzk_call;
+} cuzk_endpoint;
 
 /* Null if there is none. */
-const cuzk_call *cuzk_call_find(const char *path);
+const cuzk_endpoint *cuzk_endpoint_find(const char *path);
 
 /* The caller frees `text`, which is JSON. */
-cuzk_status cuzk_call_run(const cuzk_call *call, cuzk_desk *desk, char **text, const char *query, const char *body);
+cuzk_status cuzk_endpoint_run(const cuzk_endpoint *call, cuzk_desk *desk, char **text, const char *query,
+                              const char *body);
 
 #endif

@@ -3,10 +3,10 @@
 #include "base/file.h"
 #include "base/numbers.h"
 #include "base/units.h"
-#include "filecoin/circuit_id.h"
-#include "fleet/text.h"
 #include "config/config.h"
 #include "config/toml.h"
+#include "filecoin/circuit_id.h"
+#include "fleet/text.h"
 
 #include <curl/curl.h>
 #include <libgen.h>

@@ -110,15 +110,15 @@ static void *keep_at(void *context) {
 typedef struct {
     manager *owner;
     struct evhttp_request *request; /* libevent keeps it until it is answered, even if the client leaves */
-    const cuzk_call *call;
+    const cuzk_endpoint *call;
     char *query, *body, *answer;
     cuzk_status status;
     cuzk_letter letter;
 } errand;
 
 static void perform(errand *it, cuzk_desk *desk) {
-    it->status =
-        it->query && it->body ? cuzk_call_run(it->call, desk, &it->answer, it->query, it->body) : CUZK_OUT_OF_MEMORY();
+    it->status = it->query && it->body ? cuzk_endpoint_run(it->call, desk, &it->answer, it->query, it->body)
+                                       : CUZK_OUT_OF_MEMORY();
     if (it->status != CUZK_OK) it->answer = strdup(cuzk_error_message());
 }
 
@@ -141,7 +141,7 @@ static void perform_aside(void *context) {
     cuzk_mailbox_post(it->owner->to_front, &it->letter, reply, it);
 }
 
-static void take_call(manager *self, struct evhttp_request *request, const cuzk_call *call) {
+static void take_call(manager *self, struct evhttp_request *request, const cuzk_endpoint *call) {
     errand *it = call->waits && self->waiting >= MAX_WAITING_CALLS ? NULL : malloc(sizeof *it);
     if (!it) {
         cuzk_site_refuse(request, CUZK_ERR_BUSY, "too many calls are waiting");
@@ -166,7 +166,7 @@ static void on_request(struct evhttp_request *request, void *context) {
     const char *path = cuzk_request_path(request);
     const bool is_post = evhttp_request_get_command(request) == EVHTTP_REQ_POST;
     if (is_post && !cuzk_site_admits(request, &self->token)) return;
-    const cuzk_call *call = cuzk_call_find(path);
+    const cuzk_endpoint *call = cuzk_endpoint_find(path);
     size_t file = 0;
     while (file < CUZK_COUNT_OF(files) && strcmp(files[file].path, path) != 0)
         file++;

@@ -11,7 +11,8 @@ static uint32_t column_of(const cuzk_template *shape, cuzk_term term) {
 }
 
 size_t cuzk_columns_bytes(const cuzk_template *shape, int matrix) {
-    return start_length(shape) * sizeof(uint32_t) + shape->matrices[matrix].row_start[shape->rows] * sizeof(cuzk_entry);
+    return start_length(shape) * sizeof(uint32_t) +
+           shape->matrices[matrix].row_start[shape->rows] * sizeof(cuzk_column_entry);
 }
 
 /* A counting sort. Counts go two places up, so that filling a column moves start[i + 1] from its start to its end. */
@@ -20,7 +21,7 @@ cuzk_status cuzk_columns_new(cuzk_columns *columns, const cuzk_template *shape, 
     const size_t bytes = cuzk_columns_bytes(shape, matrix);
     uint32_t *start = cuzk_pages_alloc(bytes);
     if (!start) return CUZK_OUT_OF_MEMORY();
-    cuzk_entry *entries = (void *)(start + start_length(shape));
+    cuzk_column_entry *entries = (void *)(start + start_length(shape));
     for (uint32_t i = 0, end = rows->row_start[shape->rows]; i < end; i++)
         if (cuzk_term_is_own(rows->terms[i])) start[column_of(shape, rows->terms[i]) + 2]++;
     for (size_t i = 1; i < start_length(shape); i++)
@@ -29,7 +30,7 @@ cuzk_status cuzk_columns_new(cuzk_columns *columns, const cuzk_template *shape, 
         for (uint32_t i = rows->row_start[row], end = rows->row_start[row + 1]; i < end; i++) {
             const cuzk_term term = rows->terms[i];
             if (cuzk_term_is_own(term))
-                entries[start[column_of(shape, term) + 1]++] = (cuzk_entry){row, term.coefficient};
+                entries[start[column_of(shape, term) + 1]++] = (cuzk_column_entry){row, term.coefficient};
         }
     }
     *columns = (cuzk_columns){start, entries, bytes};

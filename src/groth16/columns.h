@@ -8,12 +8,12 @@
 
 typedef struct {
     uint32_t row, coefficient;
-} cuzk_entry;
+} cuzk_column_entry;
 
 /* The template's bits come first, then its wides. Column i has entries[start[i]] up to entries[start[i + 1]]. */
 typedef struct {
     uint32_t *start;
-    cuzk_entry *entries;
+    cuzk_column_entry *entries;
     size_t bytes;
 } cuzk_columns;
 

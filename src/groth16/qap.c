@@ -190,8 +190,8 @@ static void sum_columns(const cuzk_qap *qap, cuzk_qap_values *values, const cuzk
     for (int matrix = 0; matrix < CUZK_MATRICES; matrix++) {
         const cuzk_columns columns = qap->columns[(size_t)placement->template_index * CUZK_MATRICES + matrix];
         for (uint32_t i = 0; i < count; i++) {
-            const cuzk_entry *end = columns.entries + columns.start[first + i + 1];
-            for (const cuzk_entry *entry = columns.entries + columns.start[first + i]; entry < end; entry++)
+            const cuzk_column_entry *end = columns.entries + columns.start[first + i + 1];
+            for (const cuzk_column_entry *entry = columns.entries + columns.start[first + i]; entry < end; entry++)
                 add_term(&values[i].of[matrix], coefficients, entry->coefficient, &lagrange[entry->row]);
         }
     }

@@ -3,8 +3,8 @@
 #ifndef CUZK_GRPC_SERVER_H
 #define CUZK_GRPC_SERVER_H
 
-#include "net/listener.h"
 #include "grpc/wire.h"
+#include "net/listener.h"
 
 #include <openssl/ssl.h>
 

@@ -6,22 +6,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool cuzk_list_grow(cuzk_builder *builder, cuzk_list *list, size_t count, size_t item_bytes) {
+bool cuzk_array_grow(cuzk_builder *builder, cuzk_array *list, size_t count, size_t item_bytes) {
     const size_t capacity = 2 * (list->count + count) + 64;
     void *items = realloc(list->items, capacity * item_bytes);
     if (!items) {
         builder->status = CUZK_OUT_OF_MEMORY();
         return false;
     }
-    *list = (cuzk_list){items, list->count, capacity};
+    *list = (cuzk_array){items, list->count, capacity};
     return true;
 }
 
 /* Hands over a list's items, without its spare room. */
-static void *list_take(cuzk_list *list, size_t item_bytes) {
+static void *list_take(cuzk_array *list, size_t item_bytes) {
     void *fitted = realloc(list->items, cuzk_max(list->count, 1) * item_bytes);
     void *items = fitted ? fitted : list->items;
-    *list = (cuzk_list){0};
+    *list = (cuzk_array){0};
     return items;
 }
 
@@ -46,13 +46,13 @@ void cuzk_begin_template(cuzk_builder *builder) {
     builder->open = (cuzk_template){0};
     builder->registers = 0;
     for (unsigned m = 0; m < CUZK_MATRICES; m++) {
-        uint32_t *start = cuzk_list_extend(builder, &builder->row_starts[m], 1, sizeof *start);
+        uint32_t *start = cuzk_array_extend(builder, &builder->row_starts[m], 1, sizeof *start);
         if (start) *start = 0;
     }
 }
 
 uint32_t cuzk_end_template(cuzk_builder *builder) {
-    cuzk_template *template = cuzk_list_extend(builder, &builder->templates, 1, sizeof *template);
+    cuzk_template *template = cuzk_array_extend(builder, &builder->templates, 1, sizeof *template);
     if (!template) return 0;
     *template = builder->open;
     for (unsigned m = 0; m < CUZK_MATRICES; m++) {
@@ -71,7 +71,7 @@ uint32_t cuzk_end_template(cuzk_builder *builder) {
 }
 
 uint32_t cuzk_place(cuzk_builder *builder, uint32_t template_index, const cuzk_ref *outside) {
-    cuzk_placement *placement = cuzk_list_extend(builder, &builder->placements, 1, sizeof *placement);
+    cuzk_placement *placement = cuzk_array_extend(builder, &builder->placements, 1, sizeof *placement);
     if (!placement) return 0;
     const cuzk_template *template = (const cuzk_template *)builder->templates.items + template_index;
     cuzk_circuit *totals = builder->circuit;
@@ -82,7 +82,7 @@ uint32_t cuzk_place(cuzk_builder *builder, uint32_t template_index, const cuzk_r
                                   .bit = totals->slots[CUZK_SLOTS_BIT],
                                   .wide = totals->slots[CUZK_SLOTS_WIDE],
                                   .outside = (uint32_t)builder->outside.count};
-    cuzk_ref *table = cuzk_list_extend(builder, &builder->outside, template->outside, sizeof *table);
+    cuzk_ref *table = cuzk_array_extend(builder, &builder->outside, template->outside, sizeof *table);
     if (table && template->outside) memcpy(table, outside, template->outside * sizeof *table);
     totals->rows += template->rows;
     totals->inputs += template->inputs;
@@ -144,7 +144,7 @@ cuzk_status cuzk_builder_finish(cuzk_builder *builder, cuzk_circuit **circuit) {
 static void new_auxiliary(cuzk_builder *builder, bool wide) {
     const uint32_t number = builder->open.bits + builder->open.wides;
     if (number % 64 == 0) {
-        uint64_t *word = cuzk_list_extend(builder, &builder->aux_is_wide, 1, sizeof *word);
+        uint64_t *word = cuzk_array_extend(builder, &builder->aux_is_wide, 1, sizeof *word);
         if (word) *word = 0;
     }
     if (wide && builder->status == CUZK_OK) cuzk_bitmap_set(builder->aux_is_wide.items, number);
@@ -169,8 +169,8 @@ cuzk_ref cuzk_outside(cuzk_builder *builder, uint32_t index) {
     return cuzk_ref_make(CUZK_REF_OUTSIDE, index);
 }
 
-void cuzk_record(cuzk_builder *builder, cuzk_op op, const uint32_t *operands, size_t count) {
-    uint32_t *code = cuzk_list_extend(builder, &builder->code, 1 + count, sizeof *code);
+void cuzk_emit(cuzk_builder *builder, cuzk_op op, const uint32_t *operands, size_t count) {
+    uint32_t *code = cuzk_array_extend(builder, &builder->code, 1 + count, sizeof *code);
     if (!code) return;
     code[0] = op | (uint32_t)count << CUZK_OP_COUNT_SHIFT;
     memcpy(code + 1, operands, count * sizeof *operands);
@@ -184,7 +184,7 @@ cuzk_label cuzk_new_label(cuzk_builder *builder, const char *format, ...) {
     va_end(arguments);
     const cuzk_label label = {(uint32_t)builder->labels.count};
     const size_t bytes = strlen(text) + 1;
-    char *copy = cuzk_list_extend(builder, &builder->labels, bytes, 1);
+    char *copy = cuzk_array_extend(builder, &builder->labels, bytes, 1);
     if (copy) memcpy(copy, text, bytes);
     return label;
 }

@@ -57,9 +57,9 @@ static inline void cuzk_add(cuzk_builder *builder, unsigned matrix, cuzk_ref var
 uint32_t cuzk_end_row(cuzk_builder *builder);
 
 /* Appends an operation to the tape. */
-void cuzk_record(cuzk_builder *builder, cuzk_op op, const uint32_t *operands, size_t count);
-#define CUZK_RECORD(builder, op, ...)                                                                                  \
-    cuzk_record(builder, op, (const uint32_t[]){__VA_ARGS__}, CUZK_COUNT_OF(((const uint32_t[]){__VA_ARGS__})))
+void cuzk_emit(cuzk_builder *builder, cuzk_op op, const uint32_t *operands, size_t count);
+#define CUZK_EMIT(builder, op, ...)                                                                                    \
+    cuzk_emit(builder, op, (const uint32_t[]){__VA_ARGS__}, CUZK_COUNT_OF(((const uint32_t[]){__VA_ARGS__})))
 
 /* What an assertion reports when it fails. It belongs to the open template. */
 typedef struct {

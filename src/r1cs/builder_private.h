@@ -10,7 +10,7 @@ enum { CUZK_MAX_ROW_VARIABLES = 4096, CUZK_LOG_ROW_TABLE = 13, CUZK_POWERS = 255
 typedef struct {
     void *items;
     size_t count, capacity;
-} cuzk_list;
+} cuzk_array;
 
 typedef struct {
     cuzk_ref variable;
@@ -30,12 +30,12 @@ typedef struct {
 struct cuzk_builder {
     cuzk_status status;
     cuzk_circuit *circuit; /* its counts only; wide slots leave out the inputs until their number is known */
-    cuzk_list templates, placements, outside, coefficients;
+    cuzk_array templates, placements, outside, coefficients;
     uint32_t *coefficient_table; /* by value: an index plus 1, or 0 */
     unsigned log_coefficient_table;
 
     cuzk_template open; /* its counts only */
-    cuzk_list row_starts[CUZK_MATRICES], terms[CUZK_MATRICES], aux_is_wide, code, labels;
+    cuzk_array row_starts[CUZK_MATRICES], terms[CUZK_MATRICES], aux_is_wide, code, labels;
     uint32_t registers;
 
     cuzk_open_sum sums[CUZK_MATRICES];
@@ -43,12 +43,12 @@ struct cuzk_builder {
 };
 
 /* Makes room for `count` more items. False if the builder has failed, now or before. */
-bool cuzk_list_grow(cuzk_builder *builder, cuzk_list *list, size_t count, size_t item_bytes);
+bool cuzk_array_grow(cuzk_builder *builder, cuzk_array *list, size_t count, size_t item_bytes);
 
 /* The next `count` items, not cleared. Null if the builder has failed. */
-static inline void *cuzk_list_extend(cuzk_builder *builder, cuzk_list *list, size_t count, size_t item_bytes) {
+static inline void *cuzk_array_extend(cuzk_builder *builder, cuzk_array *list, size_t count, size_t item_bytes) {
     if (builder->status != CUZK_OK) return NULL;
-    if (list->count + count >= list->capacity && !cuzk_list_grow(builder, list, count, item_bytes)) return NULL;
+    if (list->count + count >= list->capacity && !cuzk_array_grow(builder, list, count, item_bytes)) return NULL;
     list->count += count;
     return (char *)list->items + (list->count - count) * item_bytes;
 }

@@ -37,7 +37,7 @@ static uint32_t coefficient_index(cuzk_builder *builder, cuzk_fr value) {
     if (crowded && !grow_coefficient_table(builder)) return 0;
     uint32_t *entry = coefficient_entry(builder, value);
     if (!*entry) {
-        cuzk_fr *added = cuzk_list_extend(builder, &builder->coefficients, 1, sizeof *added);
+        cuzk_fr *added = cuzk_array_extend(builder, &builder->coefficients, 1, sizeof *added);
         if (!added) return 0;
         *added = value;
         *entry = (uint32_t)builder->coefficients.count;
@@ -90,11 +90,11 @@ static void end_sum(cuzk_builder *builder, unsigned matrix) {
     for (const cuzk_open_term *open = sum->terms; open < sum->terms + sum->count; open++) {
         if (open->known == UNKNOWN && cuzk_fr_is_zero(open->coefficient)) continue;
         const uint32_t index = open->known == UNKNOWN ? coefficient_index(builder, open->coefficient) : open->known;
-        cuzk_term *term = cuzk_list_extend(builder, &builder->terms[matrix], 1, sizeof *term);
+        cuzk_term *term = cuzk_array_extend(builder, &builder->terms[matrix], 1, sizeof *term);
         if (term) *term = (cuzk_term){open->variable, index};
     }
     sum->count = 0;
-    uint32_t *end = cuzk_list_extend(builder, &builder->row_starts[matrix], 1, sizeof *end);
+    uint32_t *end = cuzk_array_extend(builder, &builder->row_starts[matrix], 1, sizeof *end);
     if (end) *end = (uint32_t)builder->terms[matrix].count;
 }
 

@@ -66,7 +66,7 @@ static inline uint32_t read_bits(const machine *m, cuzk_ref first, unsigned coun
     return (uint32_t)low_bits(word[0] >> skip | (skip && skip + count > 64 ? word[1] << (64 - skip) : 0), count);
 }
 
-static const void *advice_at(const machine *m, cuzk_address address) {
+static const void *advice_at(const machine *m, cuzk_advice_address address) {
     return (const char *)m->advice->records[address >> CUZK_ADDRESS_SHIFT] + low_bits(address, CUZK_ADDRESS_SHIFT);
 }
 

@@ -50,8 +50,8 @@ typedef struct {
 } cuzk_advice;
 
 /* A record's number above an offset in bytes, so adding an offset to an address gives another. */
-typedef uint32_t cuzk_address;
-#define CUZK_RECORD_START(record) ((cuzk_address)(record) << CUZK_ADDRESS_SHIFT)
-#define CUZK_ADDRESS(record, type, member) (CUZK_RECORD_START(record) + (cuzk_address)offsetof(type, member))
+typedef uint32_t cuzk_advice_address;
+#define CUZK_RECORD_START(record) ((cuzk_advice_address)(record) << CUZK_ADDRESS_SHIFT)
+#define CUZK_ADDRESS(record, type, member) (CUZK_RECORD_START(record) + (cuzk_advice_address)offsetof(type, member))
 
 #endif

@@ -1,10 +1,10 @@
 #include "server/daemon.h"
 
 #include "base/numbers.h"
+#include "net/tls.h"
 #include "server/http.h"
 #include "server/service.h"
 #include "server/systemd.h"
-#include "net/tls.h"
 
 #include <event2/thread.h>
 #include <signal.h>

@@ -19,7 +19,7 @@ static int64_t microseconds(double seconds) {
 }
 
 static int by_start(const void *left, const void *right) {
-    const double a = ((const cuzk_span *)left)->time.start, b = ((const cuzk_span *)right)->time.start;
+    const double a = ((const cuzk_trace_span *)left)->time.start, b = ((const cuzk_trace_span *)right)->time.start;
     return (a > b) - (a < b);
 }
 
@@ -41,7 +41,7 @@ static void open_event(yajl_gen json, const char *phase, const char *name, unsig
     cuzk_json_count(json, "tid", (group_index + 1) * 1000 + track);
 }
 
-static void write_span(yajl_gen json, const cuzk_span *span, group *groups) {
+static void write_span(yajl_gen json, const cuzk_trace_span *span, group *groups) {
     const unsigned index = (unsigned)(span->device + 1);
     open_event(json, "X", cuzk_stage_name(span->stage), index, place(&groups[index], span->time));
     cuzk_json_text(json, "cat", cuzk_engine_kind_name(span->kind));

@@ -1,9 +1,9 @@
 #include "server/http.h"
 
 #include "base/numbers.h"
+#include "net/timer.h"
 #include "server/documents.h"
 #include "server/page/page.h"
-#include "net/timer.h"
 
 #include <event2/buffer.h>
 #include <event2/http.h>

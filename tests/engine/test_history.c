@@ -49,7 +49,7 @@ static void the_latest_failures_are_kept_and_cut_between_characters(void **state
 static void the_trace_keeps_the_latest_spans_in_order(void **state) {
     (void)state;
     for (uint64_t serial = 0; serial < CUZK_HISTORY_SPANS + 5; serial++)
-        cuzk_history_add_span(&history, &(cuzk_span){.serial = serial});
+        cuzk_history_add_span(&history, &(cuzk_trace_span){.serial = serial});
     cuzk_trace *trace = NULL;
     assert_ok(cuzk_history_trace(&history, &trace));
     assert_int_equal(trace->count, CUZK_HISTORY_SPANS);

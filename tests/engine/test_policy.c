@@ -8,7 +8,7 @@
 static cuzk_job jobs[8], *queue;
 static unsigned job_count;
 static cuzk_mask capable[CUZK_CIRCUITS];
-static cuzk_offer offer;
+static cuzk_idle_lane idle;
 
 static int clear(void **state) {
     (void)state;
@@ -16,7 +16,7 @@ static int clear(void **state) {
     memset(capable, 0xff, sizeof capable);
     queue = NULL;
     job_count = 0;
-    offer = (cuzk_offer){.takes_new = true, .ready_circuits = ~0u, .capable = capable, .max_batch_size = 1};
+    idle = (cuzk_idle_lane){.takes_new = true, .ready_circuits = ~0u, .capable = capable, .max_batch_size = 1};
     return 0;
 }
 
@@ -46,8 +46,8 @@ static cuzk_job *add(cuzk_kind kind, int priority, unsigned partitions) {
 static const char *steps(unsigned device, unsigned limit, double now) {
     static char text[512];
     char *end = text;
-    offer.device = device;
-    for (cuzk_step step; limit-- && (step = cuzk_policy_step(queue, &offer, now)).count;) {
+    idle.device = device;
+    for (cuzk_step step; limit-- && (step = cuzk_policy_step(queue, &idle, now)).count;) {
         const bool pass = step.stage == CUZK_STAGE_SUMS;
         if (pass) *end++ = '[';
         for (unsigned i = 0; i < step.count; i++) {
@@ -69,7 +69,7 @@ static void priority_then_age_then_partition(void **state) {
     const cuzk_job *older = add(CUZK_KIND_SNAP, NORMAL, 3);
     add(CUZK_KIND_POREP, NORMAL, 2);
     assert_string_equal(steps(0, 1, 0), "b");
-    assert_ptr_equal(cuzk_policy_step(queue, &offer, 0).members[0], &older->partitions[1]);
+    assert_ptr_equal(cuzk_policy_step(queue, &idle, 0).members[0], &older->partitions[1]);
     add(CUZK_KIND_WINDOW_POST, HIGH, 1);
     assert_string_equal(steps(0, ALL, 0), "d[d]bb[bbb]cc[cc]a[a]");
 }
@@ -79,16 +79,16 @@ static void each_lane_takes_only_its_own(void **state) {
     add(CUZK_KIND_POREP, CUZK_PRIORITY_CRITICAL, 1);
     const cuzk_job *winning = add(CUZK_KIND_WINNING_POST, LOW, 1);
     assert_ptr_equal(queue, winning);
-    offer.lane = CUZK_LANE_URGENT;
+    idle.lane = CUZK_LANE_URGENT;
     assert_string_equal(steps(0, ALL, 0), "b[b]");
-    offer.lane = CUZK_LANE_MAIN;
+    idle.lane = CUZK_LANE_MAIN;
     assert_string_equal(steps(0, ALL, 0), "a[a]");
 }
 
 static void a_job_needs_all_its_witnesses_and_its_key(void **state) {
     (void)state;
     add(CUZK_KIND_POREP, NORMAL, 2)->partitions[1].phase = CUZK_PHASE_BUILDING;
-    offer.ready_circuits &= ~cuzk_mask_of(add(CUZK_KIND_SNAP, NORMAL, 1)->circuit);
+    idle.ready_circuits &= ~cuzk_mask_of(add(CUZK_KIND_SNAP, NORMAL, 1)->circuit);
     add(CUZK_KIND_POREP, NORMAL, 1)->ended = true;
     add(CUZK_KIND_POREP, LOW, 1);
     assert_string_equal(steps(0, ALL, 0), "d[d]");
@@ -107,7 +107,7 @@ static void sealing_waits_for_a_deadline_only_while_the_cpu_works_on_it(void **s
     window->obstacle = CUZK_OBSTACLE_KEY;
     assert_string_equal(steps(0, 1, 0), "a");
     window->obstacle = CUZK_OBSTACLE_NONE;
-    offer.ready_circuits &= ~cuzk_mask_of(window->circuit);
+    idle.ready_circuits &= ~cuzk_mask_of(window->circuit);
     assert_string_equal(steps(0, 1, 0), "a");
 }
 
@@ -137,29 +137,29 @@ static void a_device_set_aside_only_finishes(void **state) {
     (void)state;
     add(CUZK_KIND_POREP, NORMAL, 3);
     assert_string_equal(steps(0, 1, 0), "a");
-    offer.takes_new = false;
+    idle.takes_new = false;
     assert_string_equal(steps(0, ALL, 0), "[a]");
 }
 
 static void a_batch_waits_until_it_is_full_or_its_time_is_up(void **state) {
     (void)state;
-    offer.max_batch_size = 2;
-    offer.max_batch_wait = 10;
+    idle.max_batch_size = 2;
+    idle.max_batch_wait = 10;
     add(CUZK_KIND_POREP, NORMAL, 2)->arrival = 100;
     add(CUZK_KIND_WINDOW_POST, NORMAL, 1);
     assert_string_equal(steps(0, ALL, 101), "aab[b]");
-    assert_true(cuzk_policy_step(queue, &offer, 101).ask_again == 110);
+    assert_true(cuzk_policy_step(queue, &idle, 101).ask_again == 110);
     add(CUZK_KIND_POREP, NORMAL, 2)->arrival = 102;
     add(CUZK_KIND_POREP, NORMAL, 2)->arrival = 103;
     assert_string_equal(steps(0, ALL, 104), "cc[aacc]dd");
     assert_string_equal(steps(0, ALL, 112.9), "");
     assert_string_equal(steps(0, ALL, 113), "[dd]");
-    assert_true(isinf(cuzk_policy_step(queue, &offer, 113).ask_again));
+    assert_true(isinf(cuzk_policy_step(queue, &idle, 113).ask_again));
 }
 
 static void built_jobs_join_a_batch_however_late(void **state) {
     (void)state;
-    offer.max_batch_size = 4;
+    idle.max_batch_size = 4;
     add(CUZK_KIND_POREP, NORMAL, 1);
     add(CUZK_KIND_SNAP, NORMAL, 1);
     add(CUZK_KIND_POREP, NORMAL, 1);
@@ -169,7 +169,7 @@ static void built_jobs_join_a_batch_however_late(void **state) {
 
 static void a_pass_is_filled_with_part_of_the_next_job(void **state) {
     (void)state;
-    offer.max_batch_size = 4;
+    idle.max_batch_size = 4;
     add(CUZK_KIND_SNAP, NORMAL, 16);
     add(CUZK_KIND_SNAP, NORMAL, 16);
     assert_string_equal(steps(0, ALL, 0), "aaaaaaaaaaaaaaaabbbb[aaaaaaaaaaaaaaaabbbb]bbbbbbbbbbbb[bbbbbbbbbbbb]");

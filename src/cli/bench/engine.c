@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/numbers.h"
-#include "cli/kit/bar.h"
 #include "cli/bench/bench.h"
+#include "cli/kit/bar.h"
 #include "cli/kit/files.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* How quickly a busy engine gives way: to a WinningPoSt, and to a cancel. */
 #include "base/clock.h"
 #include "base/numbers.h"
-#include "cli/kit/bar.h"
 #include "cli/bench/bench.h"
+#include "cli/kit/bar.h"
 
 #include <math.h>
 #include <stdatomic.h>

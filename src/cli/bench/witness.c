@@ -2,8 +2,8 @@
 #include "base/clock.h"
 #include "base/limits.h"
 #include "base/pages.h"
-#include "cli/kit/bar.h"
 #include "cli/bench/bench.h"
+#include "cli/kit/bar.h"
 #include "filecoin/claim.h"
 
 #include <string.h>

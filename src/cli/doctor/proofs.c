@@ -1,7 +1,7 @@
 /* The keys, and a sample proved with each. */
 #include "base/units.h"
-#include "cli/kit/bar.h"
 #include "cli/doctor/doctor.h"
+#include "cli/kit/bar.h"
 #include "cli/prover.h"
 #include "filecoin/sample.h"
 

@@ -1,8 +1,8 @@
 #include "base/limits.h"
 #include "base/numbers.h"
 #include "cli/kit/bar.h"
-#include "cli/params/catalog.h"
 #include "cli/kit/settings.h"
+#include "cli/params/catalog.h"
 #include "groth16/key_file.h"
 
 #include <errno.h>

@@ -4,9 +4,9 @@
 #include "base/numbers.h"
 #include "base/units.h"
 #include "cli/kit/bar.h"
+#include "cli/kit/sibling.h"
 #include "cli/params/downloader/outcome.h"
 #include "cli/params/keys.h"
-#include "cli/kit/sibling.h"
 #include "groth16/key_file.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 #include "base/file.h"
 #include "base/numbers.h"
+#include "cli/kit/settings.h"
 #include "cli/params/catalog.h"
 #include "cli/params/download.h"
-#include "cli/kit/settings.h"
 #include "groth16/params.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "base/units.h"
-#include "cli/params/keys.h"
 #include "cli/kit/settings.h"
+#include "cli/params/keys.h"
 
 static const cuzk_option options[] = {
     {"allow-dev-params", 0, NULL, cuzk_read_setting, "srs.allow_dev_params", "count development keys as usable"},

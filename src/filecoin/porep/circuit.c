@@ -40,14 +40,14 @@ typedef struct {
     cuzk_bit node[NODE_BITS];
 } challenge;
 
-static void open_leaf(const challenge *c, cuzk_ref leaf, cuzk_address opening, unsigned root, cuzk_label fault) {
+static void open_leaf(const challenge *c, cuzk_ref leaf, cuzk_advice_address opening, unsigned root, cuzk_label fault) {
     const cuzk_merkle_tree tree = {root == COMM_D ? CUZK_MERKLE_SHA256 : CUZK_MERKLE_POSEIDON, c->log_nodes};
     const cuzk_ref reached =
         cuzk_merkle_root_public(c->builder, tree, leaf, CUZK_OPENING(opening, index), CUZK_OPENING(opening, siblings));
     cuzk_require_equal(c->builder, reached, cuzk_outside(c->builder, root), fault);
 }
 
-static void open_column(const challenge *c, const cuzk_ref *labels, cuzk_address column, const char *name) {
+static void open_column(const challenge *c, const cuzk_ref *labels, cuzk_advice_address column, const char *name) {
     cuzk_builder *builder = c->builder;
     const cuzk_ref leaf = cuzk_poseidon_gadget(builder, cuzk_poseidon_merkle(c->layers), labels);
     cuzk_expect_advice(builder, leaf, COLUMN(column, opening.leaf),
@@ -57,7 +57,7 @@ static void open_column(const challenge *c, const cuzk_ref *labels, cuzk_address
 }
 
 static void open_parent(challenge *c, unsigned parent) {
-    const cuzk_address column = CHALLENGE(parents) + parent * (cuzk_address)sizeof(cuzk_porep_column);
+    const cuzk_advice_address column = CHALLENGE(parents) + parent * (cuzk_advice_address)sizeof(cuzk_porep_column);
     c->parents[parent] = cuzk_wides_of_advice(c->builder, COLUMN(column, labels), c->layers);
     cuzk_ref labels[CUZK_POREP_MAX_LAYERS];
     for (unsigned layer = 0; layer < c->layers; layer++)
@@ -105,7 +105,8 @@ static uint32_t challenge_template(cuzk_builder *builder, cuzk_size size) {
     cuzk_ref labels[CUZK_POREP_MAX_LAYERS];
     for (unsigned layer = 0; layer < c.layers; layer++) {
         labels[layer] = compute_label(&c, layer);
-        cuzk_expect_advice(builder, labels[layer], CHALLENGE(column.labels) + layer * (cuzk_address)sizeof(cuzk_fr),
+        cuzk_expect_advice(builder, labels[layer],
+                           CHALLENGE(column.labels) + layer * (cuzk_advice_address)sizeof(cuzk_fr),
                            cuzk_new_label(builder, "the label in layer %u is not the hash of its parents", layer + 1));
     }
     const cuzk_ref replica = cuzk_sum(builder, (const cuzk_ref[]){labels[c.layers - 1], data}, 2);

@@ -21,7 +21,8 @@ void cuzk_post_build(cuzk_builder *builder, cuzk_circuit_id id) {
     cuzk_require_equal(builder, comm_r, hash, cuzk_new_label(builder, CUZK_WRONG_COMM_R));
 
     for (unsigned i = 0; i < parameters.slot_challenges; i++) {
-        const cuzk_address opening = CUZK_RECORD_START(CUZK_RECORD_PART) + i * (cuzk_address)sizeof(cuzk_opening);
+        const cuzk_advice_address opening =
+            CUZK_RECORD_START(CUZK_RECORD_PART) + i * (cuzk_advice_address)sizeof(cuzk_opening);
         const cuzk_ref leaf = cuzk_wides_of_advice(builder, CUZK_OPENING(opening, leaf), 1);
         const cuzk_ref root =
             cuzk_merkle_root_public(builder, tree, leaf, CUZK_OPENING(opening, index), CUZK_OPENING(opening, siblings));

@@ -43,7 +43,7 @@ static void outside_bits(cuzk_builder *builder, cuzk_bit *bits, unsigned first, 
         bits[i] = cuzk_bit_of(cuzk_outside(builder, first + i));
 }
 
-static void share_advice(snap *s, unsigned first, cuzk_address address, unsigned count) {
+static void share_advice(snap *s, unsigned first, cuzk_advice_address address, unsigned count) {
     const cuzk_ref wides = cuzk_wides_of_advice(s->builder, address, count);
     for (unsigned i = 0; i < count; i++)
         s->shared[first + i] = wides + i;
@@ -76,7 +76,7 @@ static void place_head(snap *s) {
     share_advice(s, ROOT_NEW, SECTOR(comm_r_last_new), 1);
     share_advice(s, APEX_LEAVES, PARTITION(apex_leaves), s->apex_leaves);
     share_advice(s, PARTITION_SIBLINGS,
-                 PARTITION(challenges[0].data.siblings) + s->drawn_bits * (cuzk_address)sizeof(cuzk_fr),
+                 PARTITION(challenges[0].data.siblings) + s->drawn_bits * (cuzk_advice_address)sizeof(cuzk_fr),
                  s->parameters.partition_bits);
     cuzk_require_equal(builder, cuzk_poseidon_pair(builder, CUZK_POSEIDON_2, comm_c, shared[ROOT_OLD]), comm_r_old,
                        cuzk_new_label(builder, "comm_r_old is not the hash of comm_c and the old replica's root"));
@@ -150,7 +150,8 @@ static cuzk_ref encoding_factor(const snap *s, const cuzk_bit *index) {
     return cuzk_poseidon_pair(builder, CUZK_POSEIDON_CUSTOM_2, cuzk_outside(builder, PHI), chosen);
 }
 
-static void open_replica(const snap *s, cuzk_ref leaf, const cuzk_bit *index, cuzk_address opening, unsigned root) {
+static void open_replica(const snap *s, cuzk_ref leaf, const cuzk_bit *index, cuzk_advice_address opening,
+                         unsigned root) {
     const cuzk_merkle_tree tree = {CUZK_MERKLE_POSEIDON, s->log_nodes};
     const cuzk_ref reached = cuzk_merkle_root_at(s->builder, tree, leaf, index, CUZK_OPENING(opening, siblings));
     cuzk_require_equal(s->builder, reached, cuzk_outside(s->builder, root),

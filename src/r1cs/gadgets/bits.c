@@ -28,14 +28,15 @@ void cuzk_free_bits(cuzk_builder *builder, cuzk_bit *bits, unsigned count) {
     }
 }
 
-void cuzk_bits_of_advice(cuzk_builder *builder, cuzk_bit *bits, cuzk_address address, unsigned first, unsigned count) {
+void cuzk_bits_of_advice(cuzk_builder *builder, cuzk_bit *bits, cuzk_advice_address address, unsigned first,
+                         unsigned count) {
     cuzk_free_bits(builder, bits, count);
-    CUZK_RECORD(builder, CUZK_OP_BITS_OF_ADVICE, address, first, count);
+    CUZK_EMIT(builder, CUZK_OP_BITS_OF_ADVICE, address, first, count);
 }
 
 void cuzk_bits_of_wide(cuzk_builder *builder, cuzk_bit *bits, cuzk_ref wide, unsigned count) {
     cuzk_free_bits(builder, bits, count);
-    CUZK_RECORD(builder, CUZK_OP_BITS_OF_WIDE, wide, count);
+    CUZK_EMIT(builder, CUZK_OP_BITS_OF_WIDE, wide, count);
 }
 
 /* If just one operand of a two-operand gate is negated, it goes in B. */
@@ -50,7 +51,7 @@ static uint32_t and_row(cuzk_builder *builder, cuzk_bit a, cuzk_bit b, cuzk_bit 
 cuzk_ref cuzk_bit_and(cuzk_builder *builder, cuzk_bit a, cuzk_bit b) {
     const cuzk_ref both = cuzk_new_bit(builder);
     const uint32_t row = and_row(builder, a, b, cuzk_bit_of(both));
-    CUZK_RECORD(builder, CUZK_OP_BIT_PRODUCT, row);
+    CUZK_EMIT(builder, CUZK_OP_BIT_PRODUCT, row);
     return both;
 }
 

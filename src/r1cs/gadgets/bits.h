@@ -34,7 +34,8 @@ void cuzk_add_bit(cuzk_builder *builder, unsigned matrix, cuzk_bit bit, int sign
 void cuzk_add_bits(cuzk_builder *builder, unsigned matrix, const cuzk_bit *bits, unsigned count);
 
 /* New bits, from bit `first` of the uint32_t at an address. `count` is 1 to 64, and bits past its end are 0. */
-void cuzk_bits_of_advice(cuzk_builder *builder, cuzk_bit *bits, cuzk_address address, unsigned first, unsigned count);
+void cuzk_bits_of_advice(cuzk_builder *builder, cuzk_bit *bits, cuzk_advice_address address, unsigned first,
+                         unsigned count);
 
 /* New bits with the values of a wide variable's lowest. No row ties them to it yet. */
 void cuzk_bits_of_wide(cuzk_builder *builder, cuzk_bit *bits, cuzk_ref wide, unsigned count);

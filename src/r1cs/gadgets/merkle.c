@@ -59,22 +59,22 @@ cuzk_ref cuzk_merkle_root(cuzk_builder *builder, cuzk_merkle_tree tree, cuzk_ref
 }
 
 cuzk_ref cuzk_merkle_root_at(cuzk_builder *builder, cuzk_merkle_tree tree, cuzk_ref leaf, const cuzk_bit *index,
-                             cuzk_address siblings) {
+                             cuzk_advice_address siblings) {
     unsigned count = 0;
     for (unsigned first = 0; first < tree.index_bits; first += level_bits(tree, first))
         count += level_siblings(tree, first);
     return cuzk_merkle_root(builder, tree, leaf, index, cuzk_wides_of_advice(builder, siblings, count));
 }
 
-cuzk_ref cuzk_merkle_root_public(cuzk_builder *builder, cuzk_merkle_tree tree, cuzk_ref leaf, cuzk_address index,
-                                 cuzk_address siblings) {
+cuzk_ref cuzk_merkle_root_public(cuzk_builder *builder, cuzk_merkle_tree tree, cuzk_ref leaf, cuzk_advice_address index,
+                                 cuzk_advice_address siblings) {
     cuzk_bit bits[32];
     cuzk_ref node = leaf;
     for (unsigned first = 0; first < tree.index_bits; first += level_bits(tree, first)) {
         const unsigned count = level_siblings(tree, first);
         cuzk_bits_of_advice(builder, bits + first, index, first, level_bits(tree, first));
         node = climb(builder, tree, node, bits, first, cuzk_wides_of_advice(builder, siblings, count));
-        siblings += count * (cuzk_address)sizeof(cuzk_fr);
+        siblings += count * (cuzk_advice_address)sizeof(cuzk_fr);
     }
     cuzk_pack_input(builder, bits, tree.index_bits);
     return node;

@@ -16,11 +16,11 @@ cuzk_ref cuzk_merkle_root(cuzk_builder *builder, cuzk_merkle_tree tree, cuzk_ref
 
 /* The same, after making the siblings' variables from advice. */
 cuzk_ref cuzk_merkle_root_at(cuzk_builder *builder, cuzk_merkle_tree tree, cuzk_ref leaf, const cuzk_bit *index,
-                             cuzk_address siblings);
+                             cuzk_advice_address siblings);
 
 /* The root above a leaf whose index, a uint32_t, is advice too, and becomes an input. Each level makes the variables
  * for its own part of the advice. */
-cuzk_ref cuzk_merkle_root_public(cuzk_builder *builder, cuzk_merkle_tree tree, cuzk_ref leaf, cuzk_address index,
-                                 cuzk_address siblings);
+cuzk_ref cuzk_merkle_root_public(cuzk_builder *builder, cuzk_merkle_tree tree, cuzk_ref leaf, cuzk_advice_address index,
+                                 cuzk_advice_address siblings);
 
 #endif

@@ -91,6 +91,6 @@ cuzk_ref cuzk_poseidon_gadget(cuzk_builder *builder, cuzk_poseidon_kind kind, co
     uint32_t operands[1 + WIDTH] = {digest + 1 - c->trace_length, kind};
     for (unsigned i = 1; i < width; i++)
         operands[1 + i] = inputs[i - 1];
-    cuzk_record(builder, CUZK_OP_POSEIDON, operands, 1 + width);
+    cuzk_emit(builder, CUZK_OP_POSEIDON, operands, 1 + width);
     return digest;
 }

@@ -14,26 +14,26 @@ static void equal_row(cuzk_builder *builder, cuzk_ref a, cuzk_ref c) {
     end_with(builder, CUZK_ONE, c);
 }
 
-cuzk_ref cuzk_wides_of_advice(cuzk_builder *builder, cuzk_address address, unsigned count) {
+cuzk_ref cuzk_wides_of_advice(cuzk_builder *builder, cuzk_advice_address address, unsigned count) {
     cuzk_ref first = CUZK_ONE;
     for (unsigned i = 0; i < count; i++) {
         const cuzk_ref wide = cuzk_new_wide(builder);
-        CUZK_RECORD(builder, CUZK_OP_ADVICE, wide, address + i * (cuzk_address)sizeof(cuzk_fr));
+        CUZK_EMIT(builder, CUZK_OP_ADVICE, wide, address + i * (cuzk_advice_address)sizeof(cuzk_fr));
         if (i == 0) first = wide;
     }
     return first;
 }
 
-cuzk_ref cuzk_public_advice(cuzk_builder *builder, cuzk_address address) {
+cuzk_ref cuzk_public_advice(cuzk_builder *builder, cuzk_advice_address address) {
     const cuzk_ref wide = cuzk_wides_of_advice(builder, address, 1), input = cuzk_new_input(builder);
     equal_row(builder, input, wide);
-    CUZK_RECORD(builder, CUZK_OP_COPY, input, wide);
+    CUZK_EMIT(builder, CUZK_OP_COPY, input, wide);
     return wide;
 }
 
 static cuzk_ref define_as(cuzk_builder *builder, cuzk_ref factor, cuzk_ref result) {
     const uint32_t row = end_with(builder, factor, result);
-    CUZK_RECORD(builder, CUZK_OP_PRODUCT, result, row);
+    CUZK_EMIT(builder, CUZK_OP_PRODUCT, result, row);
     return result;
 }
 
@@ -75,7 +75,7 @@ cuzk_ref cuzk_select(cuzk_builder *builder, cuzk_ref condition, cuzk_ref if_set,
     cuzk_add(builder, A, if_set, -1);
     cuzk_add(builder, C, selected, -1);
     end_with(builder, condition, if_clear);
-    CUZK_RECORD(builder, CUZK_OP_SELECT, selected, condition, if_set, if_clear);
+    CUZK_EMIT(builder, CUZK_OP_SELECT, selected, condition, if_set, if_clear);
     return selected;
 }
 
@@ -89,9 +89,9 @@ cuzk_ref cuzk_select_among(cuzk_builder *builder, cuzk_ref *choices, const cuzk_
 
 void cuzk_require_equal(cuzk_builder *builder, cuzk_ref a, cuzk_ref b, cuzk_label fault) {
     equal_row(builder, a, b);
-    CUZK_RECORD(builder, CUZK_OP_ASSERT_EQUAL, fault.offset, a, b);
+    CUZK_EMIT(builder, CUZK_OP_ASSERT_EQUAL, fault.offset, a, b);
 }
 
-void cuzk_expect_advice(cuzk_builder *builder, cuzk_ref wide, cuzk_address address, cuzk_label fault) {
-    CUZK_RECORD(builder, CUZK_OP_ASSERT_ADVICE, fault.offset, wide, address);
+void cuzk_expect_advice(cuzk_builder *builder, cuzk_ref wide, cuzk_advice_address address, cuzk_label fault) {
+    CUZK_EMIT(builder, CUZK_OP_ASSERT_ADVICE, fault.offset, wide, address);
 }

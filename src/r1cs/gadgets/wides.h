@@ -7,10 +7,10 @@
 enum { CUZK_FIELD_BITS = 255 };
 
 /* `count` new variables with the values of the cuzk_fr array at an address. Returns the first. */
-cuzk_ref cuzk_wides_of_advice(cuzk_builder *builder, cuzk_address address, unsigned count);
+cuzk_ref cuzk_wides_of_advice(cuzk_builder *builder, cuzk_advice_address address, unsigned count);
 
 /* One such variable, with a new input that equals it. */
-cuzk_ref cuzk_public_advice(cuzk_builder *builder, cuzk_address address);
+cuzk_ref cuzk_public_advice(cuzk_builder *builder, cuzk_advice_address address);
 
 /* Ends the open row, whose A is complete, with the variable `factor` as B and a new variable as C. */
 cuzk_ref cuzk_define(cuzk_builder *builder, cuzk_ref factor);
@@ -35,6 +35,6 @@ cuzk_ref cuzk_select_among(cuzk_builder *builder, cuzk_ref *choices, const cuzk_
 void cuzk_require_equal(cuzk_builder *builder, cuzk_ref a, cuzk_ref b, cuzk_label fault);
 
 /* Only an assertion: the advice states a value that the circuit computes for itself. */
-void cuzk_expect_advice(cuzk_builder *builder, cuzk_ref wide, cuzk_address address, cuzk_label fault);
+void cuzk_expect_advice(cuzk_builder *builder, cuzk_ref wide, cuzk_advice_address address, cuzk_label fault);
 
 #endif

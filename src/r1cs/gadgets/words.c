@@ -19,7 +19,7 @@ cuzk_word cuzk_word_of_bits(cuzk_builder *builder, const cuzk_bit bits[32]) {
             operands[count++] = i;
         }
     }
-    cuzk_record(builder, CUZK_OP_WORD_LOAD, operands, count);
+    cuzk_emit(builder, CUZK_OP_WORD_LOAD, operands, count);
     return word;
 }
 
@@ -34,7 +34,7 @@ static cuzk_word rotate_and_keep(cuzk_builder *builder, const cuzk_word *x, unsi
     cuzk_word word = {.value = cuzk_new_register(builder)};
     for (unsigned i = 0; i < 32; i++)
         word.bits[i] = keep >> i & 1 ? x->bits[(i + by) % 32] : cuzk_bit_constant(false);
-    CUZK_RECORD(builder, CUZK_OP_WORD_ROTATE, word.value, x->value, by, keep);
+    CUZK_EMIT(builder, CUZK_OP_WORD_ROTATE, word.value, x->value, by, keep);
     return word;
 }
 
@@ -62,7 +62,7 @@ static cuzk_word bitwise(cuzk_builder *builder, cuzk_op op, const cuzk_word *x, 
         negated |= (uint32_t)gate.result.negated << i;
     }
     const uint32_t operands[] = {word.value, first, negated, x->value, y->value, z->value, second};
-    cuzk_record(builder, op, operands, op == CUZK_OP_WORD_XOR ? 5 : op == CUZK_OP_WORD_CHOOSE ? 6 : 7);
+    cuzk_emit(builder, op, operands, op == CUZK_OP_WORD_XOR ? 5 : op == CUZK_OP_WORD_CHOOSE ? 6 : 7);
     return word;
 }
 
@@ -119,6 +119,6 @@ cuzk_word cuzk_word_sum(cuzk_builder *builder, cuzk_adder *adder, const cuzk_wor
     }
     memcpy(adder->results + adder->result_count, bits, length * sizeof *bits);
     adder->result_count += length;
-    cuzk_record(builder, CUZK_OP_WORD_SUM, operands, 2 + count);
+    cuzk_emit(builder, CUZK_OP_WORD_SUM, operands, 2 + count);
     return word;
 }
