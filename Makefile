@@ -10,7 +10,7 @@ ifneq ($(wildcard ../shared/data),)
 export CUZK_TEST_DATA ?= $(abspath ../shared)
 endif
 
-CTEST = ctest --test-dir build --output-on-failure --no-tests=error --parallel $(JOBS)
+CTEST = scripts/test.sh build --parallel $(JOBS)
 
 .PHONY: all configure test-tools demo test test-reference test-full lint format release package install clean
 .NOTPARALLEL:

@@ -14,6 +14,14 @@ have() { command -v "$1" >/dev/null; }
 # at_least VERSION LEAST
 at_least() { printf '%s\n' "$2" "$1" | sort --check=quiet --version-sort; }
 
+# The compute capabilities of this machine's cards, such as 90.
+cards() {
+    nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | tr -d . | grep -xE '[0-9]+' | sort -u || true
+}
+
+# What is linked against a glibc newer than Debian 12's does not run on Ubuntu 22.04.
+can_build_release() { at_least 2.36 "$(getconf GNU_LIBC_VERSION | cut -d' ' -f2)"; }
+
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }

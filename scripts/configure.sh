@@ -20,11 +20,6 @@ find_blst() {
     echo "$folder"
 }
 
-# The compute capabilities of this machine's cards, such as 90.
-cards() {
-    nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | tr -d . | grep -xE '[0-9]+' | sort -u || true
-}
-
 system_nvcc() {
     local nvcc
     for nvcc in "${CUDACXX-}" "$(command -v nvcc)" /usr/local/cuda/bin/nvcc; do

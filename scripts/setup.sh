@@ -58,7 +58,8 @@ for purpose; do
         install_rust_tools cargo:cargo% cargo-fmt:rustfmt% clippy-driver:rust%-clippy
         ;;
     watch)
-        PATH=$PATH:/usr/sbin install_tools haproxy:haproxy chromedriver:chromium-driver openssl:openssl
+        PATH=$PATH:/usr/sbin install_tools haproxy:haproxy chromedriver:chromium-driver openssl:openssl \
+            systemd-analyze:systemd
         fetch_prometheus
         fetch_kubernetes
         ;;

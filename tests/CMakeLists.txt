@@ -1,4 +1,5 @@
 find_library(CUZK_cmocka_LIBRARY NAMES cmocka REQUIRED)
+find_program(CUZK_PYTHON python3)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(cuzk_test_support STATIC ${support})
@@ -13,15 +14,22 @@ function(cuzk_test_program name)
 endfunction()
 
 # cuzk_test(NAME [COMMAND ...] [SOURCES ...] [LABELS ...]) runs a command, by default test_NAME, in the project's root.
-# Exit status 77 means skipped. Labels: gpu needs a card, slow runs only in `make test-full`, heavy is left out under
-# the sanitizers, threads also runs under ThreadSanitizer, and reference needs tools/reference.
+# It shows as skipped if any of its cases skips. Labels: gpu needs a card, slow runs only in `make test-full`, heavy is
+# left out under the sanitizers, threads also runs under ThreadSanitizer, and reference needs tools/reference.
 function(cuzk_test name)
   cmake_parse_arguments(arg "" "" "COMMAND;SOURCES;LABELS" ${ARGN})
   if(NOT arg_COMMAND)
     cuzk_test_program(${name} ${arg_SOURCES})
     set(arg_COMMAND test_${name})
   endif()
-  add_test(NAME ${name} COMMAND ${arg_COMMAND} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  list(POP_FRONT arg_COMMAND program)
+  if(TARGET ${program})
+    set(program $<TARGET_FILE:${program}>)
+  elseif(program STREQUAL CUZK_PYTHON)
+    list(APPEND arg_COMMAND -v) # or unittest does not say why it skipped
+  endif()
+  add_test(NAME ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND
+    ${PROJECT_SOURCE_DIR}/tests/support/launch.sh ${PROJECT_BINARY_DIR}/Testing/skips/${name} ${program} ${arg_COMMAND})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS "${arg_LABELS}")
 endfunction()
 

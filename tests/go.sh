@@ -10,4 +10,6 @@ if ! go list -m >/dev/null 2>&1; then
     echo "skipped: this needs Go $(sed -n 's/^go //p' go.mod) or later"
     exit 77
 fi
+# Without -v, Go says nothing of a skip.
+if [[ $1 == test ]]; then set -- test -v "${@:2}"; fi
 exec go "$@"

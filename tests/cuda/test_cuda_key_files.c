@@ -80,7 +80,7 @@ static void a_damaged_point_is_named(void **state) {
 int main(void) {
     int cards = 0;
     if (cuzk_cuda_count(&cards) != CUZK_OK) {
-        printf("skipped, since there is no GPU: %s\n", cuzk_error_message());
+        printf("skipped: there is no GPU: %s\n", cuzk_error_message());
         return TEST_SKIPPED;
     }
     assert_ok(cuzk_cuda_open(&gpu, &(cuzk_device_options){0}));

@@ -16,10 +16,10 @@ static cuzk_status open_with_chosen_kernels(cuzk_device **device, const cuzk_dev
     return cuzk_cpu_open_with(device, options, options->portable ? &cuzk_portable_kernels : chosen_kernels);
 }
 
-static int choose_kernels(const cuzk_kernels *kernels) {
+static int choose_kernels(const cuzk_kernels *kernels, const char *instructions) {
     suite = (device_suite){.open = open_with_chosen_kernels, .scale = SCALE_CPU};
     chosen_kernels = kernels;
-    if (!kernels) printf("skipped, since this processor lacks the instructions\n");
+    if (!kernels) printf("skipped: this processor lacks %s\n", instructions);
     return kernels ? 0 : TEST_SKIPPED;
 }
 
@@ -28,14 +28,14 @@ static int choose_backend(const char *name) {
         suite = (device_suite){.open = cuzk_cpu_open, .scale = SCALE_CPU};
         return 0;
     }
-    if (strcmp(name, "avx2") == 0) return choose_kernels(cuzk_fma_kernels());
-    if (strcmp(name, "ifma") == 0) return choose_kernels(cuzk_ifma_kernels());
-    if (strcmp(name, "ifma-twin") == 0) return choose_kernels(&ifma_twin_kernels);
+    if (strcmp(name, "avx2") == 0) return choose_kernels(cuzk_fma_kernels(), "AVX2 or FMA");
+    if (strcmp(name, "ifma") == 0) return choose_kernels(cuzk_ifma_kernels(), "AVX-512 IFMA");
+    if (strcmp(name, "ifma-twin") == 0) return choose_kernels(&ifma_twin_kernels, "nothing");
     if (strcmp(name, "cuda") == 0) {
         suite = (device_suite){.open = cuzk_cuda_open, .scale = SCALE_GPU};
         int cards = 0;
         if (cuzk_cuda_count(&cards) == CUZK_OK && cards > 0) return 0;
-        printf("skipped, since there is no GPU: %s\n", cuzk_error_message());
+        printf("skipped: there is no GPU: %s\n", cuzk_error_message());
         return TEST_SKIPPED;
     }
     fprintf(stderr, "usage: test_device cpu|cuda|avx2|ifma|ifma-twin [--small|--large] [PATTERN]\n");

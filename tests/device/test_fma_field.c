@@ -112,6 +112,6 @@ int main(void) {
                                        cmocka_unit_test(fr_products_are_exact)};
     if (cuzk_fma_kernels()) return cmocka_run_group_tests(tests, NULL, NULL);
 #endif
-    printf("skipped, since this processor lacks AVX2 or FMA\n");
+    printf("skipped: this processor lacks AVX2 or FMA\n");
     return TEST_SKIPPED;
 }

@@ -99,7 +99,6 @@ static void compare_tiles(const cuzk_kernels *kernels, unsigned levels, bool joi
 }
 
 static void compare_with_portable(const cuzk_kernels *kernels) {
-    if (!kernels) skip();
     const size_t scratch_bytes = CUZK_PAIR_SCRATCH_BYTES + CUZK_TILE_SCRATCH_BYTES;
     void *scratch = cuzk_pages_alloc(scratch_bytes);
     assert_non_null(scratch);
@@ -118,11 +117,13 @@ static void compare_with_portable(const cuzk_kernels *kernels) {
 
 static void avx2_agrees(void **state) {
     (void)state;
+    if (!cuzk_fma_kernels()) skip_because("this processor lacks AVX2 or FMA");
     compare_with_portable(cuzk_fma_kernels());
 }
 
 static void ifma_agrees(void **state) {
     (void)state;
+    if (!cuzk_ifma_kernels()) skip_because("this processor lacks AVX-512 IFMA");
     compare_with_portable(cuzk_ifma_kernels());
 }
 

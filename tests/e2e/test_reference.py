@@ -119,5 +119,4 @@ if __name__ == "__main__":
     if not REFERENCE:
         print("skipped: CUZK_REFERENCE is not set; run make test-reference")
         sys.exit(SKIPPED)
-    outcome = unittest.main(exit=False).result
-    sys.exit(1 if not outcome.wasSuccessful() else SKIPPED if outcome.skipped else 0)
+    unittest.main()

@@ -20,7 +20,7 @@ function(daemon_test name labels)
   cuzk_test(${name} LABELS ${labels} COMMAND ${CMAKE_COMMAND} -E env CUZK=$<TARGET_FILE:cuzk>
     CUZK_FAULTY_DAEMON=$<TARGET_FILE:faulty-daemon> CUZK_SANITIZE=${CUZK_SANITIZE}
     ${go} test -count=1 -timeout=1h -v . ${ARGN})
-  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED curio_client SKIP_REGULAR_EXPRESSION "skipped: this needs Go")
+  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED curio_client)
 endfunction()
 daemon_test(daemon threads -skip=Soak)
 daemon_test(daemon_soak threads -run=Soak)

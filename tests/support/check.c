@@ -17,9 +17,6 @@ const char *outside_file(const char *name) {
     static char path[PATH_MAX];
     const char *folder = getenv("CUZK_TEST_DATA");
     if (folder) snprintf(path, sizeof path, "%s/%s", folder, name);
-    if (!folder || access(path, R_OK) != 0) {
-        print_message("skipped: %s is not under CUZK_TEST_DATA\n", name);
-        skip();
-    }
+    if (!folder || access(path, R_OK) != 0) skip_because("%s is not under CUZK_TEST_DATA", name);
     return path;
 }
