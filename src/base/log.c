@@ -1,9 +1,10 @@
 #include "base/log.h"
 
+#include "base/log_queue.h"
+#include "base/numbers.h"
 #include "base/utf8.h"
 
-#include "base/numbers.h"
-
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -12,19 +13,24 @@
 #include <strings.h>
 #include <time.h>
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* What a line keeps free behind a text: for the note that it was cut, and the punctuation that follows. */
+enum { CUT_NOTE_BYTES = 64 };
+
 static _Atomic cuzk_log_level threshold = CUZK_LOG_INFO;
-static cuzk_log_format line_format;
+static _Atomic cuzk_log_format line_format;
+static atomic_bool is_queued;
+
+static pthread_mutex_t destination_lock = PTHREAD_MUTEX_INITIALIZER;
 static FILE *destination;
 
 static const char *const level_names[] = {"off", "error", "warn", "info", "debug"};
 
 void cuzk_log_configure(cuzk_log_level level, cuzk_log_format format, FILE *stream) {
-    pthread_mutex_lock(&lock);
     threshold = level;
     line_format = format;
+    pthread_mutex_lock(&destination_lock);
     destination = stream;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&destination_lock);
 }
 
 static bool is_word(const char *text, size_t length, const char *word) {
@@ -73,21 +79,36 @@ static bool moves_the_cursor(uint32_t code) {
            (code >= 0x2066 && code <= 0x2069);
 }
 
-/* The escapes are JSON's in both formats. */
-void cuzk_write_escaped(FILE *line, const char *text, bool quoted) {
-    for (const unsigned char *at = (const unsigned char *)text; *at;) {
+/* Writes whole characters, in `room` bytes at most, and returns the rest of the text. The escapes are JSON's. */
+static const char *write_escaped_within(FILE *line, const char *text, bool quoted, size_t room) {
+    while (*text) {
         uint32_t code;
-        const unsigned length = cuzk_utf8_read(at, &code);
-        if (length == 0)
-            fputs("\\ufffd", line);
-        else if (moves_the_cursor(code))
-            fprintf(line, "\\u%04x", code);
+        char spelling[sizeof "\\ufffd"];
+        const unsigned length = cuzk_utf8_read((const unsigned char *)text, &code);
+        size_t spelled = length;
+        if (length == 0 || moves_the_cursor(code))
+            spelled = (size_t)snprintf(spelling, sizeof spelling, "\\u%04x", length ? (uint16_t)code : 0xfffd);
         else if (quoted && (code == '"' || code == '\\'))
-            fprintf(line, "\\%c", (int)code);
+            spelled = (size_t)snprintf(spelling, sizeof spelling, "\\%c", (int)code);
         else
-            fwrite(at, 1, length, line);
-        at += length ? length : 1;
+            memcpy(spelling, text, length);
+        if (spelled > room) break;
+        fwrite(spelling, 1, spelled, line);
+        room -= spelled;
+        text += length ? length : 1;
     }
+    return text;
+}
+
+void cuzk_write_escaped(FILE *line, const char *text, bool quoted) {
+    write_escaped_within(line, text, quoted, SIZE_MAX);
+}
+
+/* Cuts the text, and says so, where the line would grow past `line_limit` bytes. */
+static void write_field(FILE *line, const char *text, bool quoted, size_t line_limit) {
+    const size_t room = line_limit - CUT_NOTE_BYTES - (size_t)ftell(line);
+    const char *rest = write_escaped_within(line, text, quoted, room);
+    if (*rest) fprintf(line, " [cut: %zu more bytes]", strlen(rest));
 }
 
 static void write_line(FILE *line, cuzk_log_level level, const char *job, const char *message) {
@@ -97,6 +118,7 @@ static void write_line(FILE *line, cuzk_log_level level, const char *job, const 
     clock_gettime(CLOCK_REALTIME, &now);
     strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%S", gmtime_r(&now.tv_sec, &utc));
     const bool json = line_format == CUZK_LOG_JSON;
+    const size_t limit = is_queued ? CUZK_LOG_LINE_BYTES : SIZE_MAX;
     const long milliseconds = now.tv_nsec / 1000000;
     if (json)
         fprintf(line, "{\"time\":\"%s.%03ldZ\",\"level\":\"%s\",", date, milliseconds, level_names[level]);
@@ -104,12 +126,36 @@ static void write_line(FILE *line, cuzk_log_level level, const char *job, const 
         fprintf(line, "%s.%03ldZ %-5s ", date, milliseconds, level_names[level]);
     if (job) {
         fputs(json ? "\"job\":\"" : "job \"", line);
-        cuzk_write_escaped(line, job, true);
+        write_field(line, job, true, limit / 2);
         fputs(json ? "\"," : "\": ", line);
     }
     if (json) fputs("\"message\":\"", line);
-    cuzk_write_escaped(line, message, json);
+    write_field(line, message, json, limit);
     fputs(json ? "\"}\n" : "\n", line);
+}
+
+/* A line is put together first, so that it leaves in one write. The caller frees it. Null when out of memory. */
+static char *make_line(cuzk_log_level level, const char *job, const char *message) {
+    char *text = NULL;
+    size_t length = 0;
+    FILE *line = open_memstream(&text, &length);
+    if (!line) return NULL;
+    write_line(line, level, job, message);
+    if (fclose(line) == 0) return text;
+    free(text);
+    return NULL;
+}
+
+void cuzk_log_verbatim(cuzk_log_level level, const char *text, size_t length) {
+    if (is_queued) {
+        cuzk_log_queue_add(level, text, length);
+        return;
+    }
+    pthread_mutex_lock(&destination_lock);
+    FILE *stream = destination ? destination : stderr;
+    fwrite(text, 1, length, stream);
+    fflush(stream);
+    pthread_mutex_unlock(&destination_lock);
 }
 
 void cuzk_log(cuzk_log_level level, const char *job, const char *format, ...) {
@@ -120,19 +166,28 @@ void cuzk_log(cuzk_log_level level, const char *job, const char *format, ...) {
     const int formatted = vasprintf(&message, format, arguments);
     va_end(arguments);
     if (formatted < 0) return;
-
-    /* Standard error is unbuffered, so the line is put together first and leaves in one write. */
-    char *text = NULL;
-    size_t length = 0;
-    FILE *line = open_memstream(&text, &length);
-    if (line) {
-        pthread_mutex_lock(&lock);
-        write_line(line, level, job, message);
-        FILE *stream = destination ? destination : stderr;
-        if (fclose(line) == 0) fwrite(text, 1, length, stream);
-        fflush(stream);
-        pthread_mutex_unlock(&lock);
-    }
-    free(text);
+    char *line = make_line(level, job, message);
+    if (line) cuzk_log_verbatim(level, line, strlen(line));
+    free(line);
     free(message);
+}
+
+static char *make_loss_line(uint64_t lost_lines) {
+    char message[128];
+    snprintf(message, sizeof message, "log lines dropped: %" PRIu64 "; the log's reader or disk did not take them",
+             lost_lines);
+    return make_line(CUZK_LOG_WARN, NULL, message);
+}
+
+cuzk_status cuzk_log_never_block(void) {
+    cuzk_status status = CUZK_OK;
+    pthread_mutex_lock(&destination_lock);
+    if (!is_queued) {
+        status = atexit(cuzk_log_flush) == 0 ? CUZK_OK : CUZK_OUT_OF_MEMORY();
+        if (status == CUZK_OK)
+            status = cuzk_log_queue_start(fileno(destination ? destination : stderr), make_loss_line);
+        is_queued = status == CUZK_OK;
+    }
+    pthread_mutex_unlock(&destination_lock);
+    return status;
 }

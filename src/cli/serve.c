@@ -13,6 +13,7 @@ static cuzk_status run(cuzk_invocation *call) {
     (void)call;
     cuzk_config *config = NULL;
     CUZK_TRY(cuzk_settings_for_daemon(&config));
+    CUZK_TRY(cuzk_log_never_block());
     return cuzk_daemon_run(config);
 }
 

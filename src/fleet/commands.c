@@ -75,6 +75,7 @@ COMMAND(show_status, FILE_ONLY)
 static cuzk_status serve(session *self) {
     if (listen_text) CUZK_TRY(cuzk_address_parse(&self->fleet->listen, listen_text));
     if (*self->fleet->label) CUZK_TRY(cuzk_fleet_read_key(self->fleet));
+    CUZK_TRY(cuzk_log_never_block());
     return cuzk_fleet_serve(self->fleet);
 }
 COMMAND(serve, FILE_ONLY)

@@ -1,5 +1,6 @@
 /* `cuzk fleet worker`, which a rented container runs. Each stage is another cuzk command, in a child process. */
 #include "base/file.h"
+#include "base/log.h"
 #include "base/numbers.h"
 #include "cli/kit/command.h"
 #include "cli/kit/sibling.h"
@@ -19,7 +20,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { KEPT_LOG_BYTES = 1 << 16, MAX_RESTARTS = 3, DAEMON_PATIENCE_SECONDS = 3 };
+enum { KEPT_LOG_BYTES = 1 << 16, PIPE_BYTES = 1 << 16, MAX_RESTARTS = 3, DAEMON_PATIENCE_SECONDS = 3 };
 
 typedef enum { FETCHING, BENCHMARKING, SERVING, FAILED } stage;
 static const char *const stage_names[] = {"fetching", "benchmarking", "serving", "failed"};
@@ -65,7 +66,7 @@ static cuzk_status read_setting(void *unused, const char *text) {
 }
 
 static void keep_output(worker *self, char *bytes, size_t length) {
-    fwrite(bytes, 1, length, stderr);
+    cuzk_log_verbatim(CUZK_LOG_INFO, bytes, length);
     for (char *zero; (zero = memchr(bytes, 0, length));)
         *zero = '?';
     evbuffer_add(self->log, bytes, length);
@@ -76,7 +77,7 @@ static void keep_output(worker *self, char *bytes, size_t length) {
 static void on_output(evutil_socket_t unused, short events, void *context) {
     (void)unused, (void)events;
     worker *self = context;
-    char bytes[4096];
+    char bytes[PIPE_BYTES + 1]; /* a read then empties the pipe, and so ends where a line does */
     for (ssize_t length; (length = read(self->output[0], bytes, sizeof bytes - 1)) > 0;) {
         keep_output(self, bytes, (size_t)length);
         bytes[length] = 0;
@@ -248,6 +249,7 @@ static cuzk_status take_credentials(worker *self) {
 
 static cuzk_status start(worker *self) {
     cuzk_address address;
+    CUZK_TRY(cuzk_log_never_block());
     CUZK_TRY(cuzk_address_parse(&address, report_listen));
     CUZK_TRY(cuzk_sibling_find(&self->program, "cuzk"));
     CUZK_TRY(take_credentials(self));

@@ -2,6 +2,7 @@
 #include "server/documents.h"
 
 #include "base/limits.h"
+#include "base/log.h"
 #include "base/numbers.h"
 
 #include <inttypes.h>
@@ -63,6 +64,7 @@ static void write_totals(FILE *out, const cuzk_snapshot *now) {
     counter(out, "key_loads_total", now->key_loads, "Keys loaded or made.");
     counter(out, "key_evictions_total", now->key_evictions, "Keys dropped from memory.");
     counter(out, "key_moves_total", now->key_moves, "Keys moved between VRAM and host memory.");
+    counter(out, "log_lines_dropped_total", cuzk_log_dropped_lines(), "Lines that the log's reader did not take.");
 }
 
 static void write_memory(FILE *out, const cuzk_memory_view *memory) {

@@ -2,6 +2,7 @@
 #include "server/documents.h"
 
 #include "base/limits.h"
+#include "base/log.h"
 #include "net/json.h"
 
 #include <stdlib.h>
@@ -155,6 +156,7 @@ static void write_counters(yajl_gen json, const cuzk_snapshot *now) {
     put_count(json, "retries", now->retries);
     put_count(json, "preemptions", now->preemptions);
     put_count(json, "batches", now->batches);
+    put_count(json, "log_lines_dropped", cuzk_log_dropped_lines());
     cuzk_json_real(json, "proofs_per_hour", now->proofs_per_hour);
     yajl_gen_map_close(json);
 }

@@ -37,6 +37,15 @@ static void a_clients_string_stays_text(void **state) {
                   "Z\",\"level\":\"info\",\"job\":\"\\\\\",\"message\":\"\\\"}\\u000d\\ufffd\\ufffd\"}\n");
 }
 
+static void a_command_loses_nothing_of_a_long_line(void **state) {
+    (void)state;
+    enum { LENGTH = 10 * CUZK_LOG_LINE_BYTES };
+    static char message[LENGTH + 1], expected[LENGTH + 16];
+    memset(message, 'x', LENGTH);
+    snprintf(expected, sizeof expected, "Z info  %s\n", message);
+    assert_logged(CUZK_LOG_TEXT, NULL, message, expected);
+}
+
 static void levels_read_as_people_and_rust_log_write_them(void **state) {
     (void)state;
     static const struct {
@@ -66,6 +75,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lines_name_their_job),
         cmocka_unit_test(a_clients_string_stays_text),
+        cmocka_unit_test(a_command_loses_nothing_of_a_long_line),
         cmocka_unit_test(levels_read_as_people_and_rust_log_write_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -17,6 +17,7 @@ function(watch_test name)
 endfunction()
 
 watch_test(documents)
+watch_test(log)
 watch_test(page heavy)
 watch_test(prometheus heavy)
 watch_test(haproxy heavy)

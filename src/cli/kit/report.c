@@ -169,8 +169,17 @@ void cuzk_report_verdict(cuzk_report *report, const char *reason) {
     }
 }
 
+/* By way of the log, so that a daemon's last words follow its other lines, and cannot keep it from ending. */
 void cuzk_print_error(const char *message) {
-    fputs("error: ", stderr);
-    cuzk_write_escaped(stderr, message, false);
-    fputc('\n', stderr);
+    char *text = NULL;
+    size_t length = 0;
+    FILE *line = open_memstream(&text, &length);
+    if (line) {
+        fputs("error: ", line);
+        cuzk_write_escaped(line, message, false);
+        fputc('\n', line);
+    }
+    const char *words = line && fclose(line) == 0 ? text : "error: out of memory\n";
+    cuzk_log_verbatim(CUZK_LOG_ERROR, words, strlen(words));
+    free(text);
 }
