@@ -133,10 +133,11 @@ cuzk_status cuzk_write_instances(yajl_gen json, cuzk_store *store) {
 static cuzk_status write_row(void *json, sqlite3_stmt *row) {
     cuzk_json_object(json, NULL);
     for (int i = 0; i < sqlite3_column_count(row); i++) {
+        const char *name = sqlite3_column_name(row, i);
         if (sqlite3_column_type(row, i) == SQLITE_TEXT)
-            put_text(json, sqlite3_column_name(row, i), cuzk_row_text(row, i));
+            put_text(json, name, cuzk_column_text(row, name));
         else
-            cuzk_json_count(json, sqlite3_column_name(row, i), sqlite3_column_int64(row, i));
+            cuzk_json_count(json, name, cuzk_column_integer(row, name));
     }
     yajl_gen_map_close(json);
     return CUZK_OK;
@@ -144,15 +145,16 @@ static cuzk_status write_row(void *json, sqlite3_stmt *row) {
 
 cuzk_status cuzk_write_bad_hosts(yajl_gen json, cuzk_store *store) {
     cuzk_json_list(json, "bad_hosts");
-    CUZK_TRY(cuzk_store_query(store, write_row, json, "SELECT host_id, reason, since FROM bad_hosts", ""));
+    CUZK_TRY(cuzk_store_query(store, write_row, json, "SELECT host_id, reason, since FROM bad_hosts", NULL));
     yajl_gen_array_close(json);
     return CUZK_OK;
 }
 
 cuzk_status cuzk_write_log(yajl_gen json, cuzk_store *store) {
     cuzk_json_list(json, "log");
-    CUZK_TRY(cuzk_store_query(store, write_row, json, "SELECT time, message FROM notes ORDER BY serial DESC LIMIT ?",
-                              "i", (int64_t)SHOWN_NOTES));
+    CUZK_TRY(cuzk_store_query(store, write_row, json,
+                              "SELECT time, message FROM notes ORDER BY serial DESC LIMIT :shown",
+                              CUZK_SQL_VALUES(cuzk_sql_integer(":shown", SHOWN_NOTES))));
     yajl_gen_array_close(json);
     return CUZK_OK;
 }

@@ -23,28 +23,28 @@ const char *cuzk_instance_state_name(cuzk_instance_state state) {
 static cuzk_status read_row(void *context, sqlite3_stmt *row) {
     cuzk_instance *instance = context;
     size_t state = 0;
-    while (state < CUZK_COUNT_OF(state_names) && strcmp(state_names[state], cuzk_row_text(row, 2)) != 0)
+    while (state < CUZK_COUNT_OF(state_names) && strcmp(state_names[state], cuzk_column_text(row, "state")) != 0)
         state++;
     if (state == CUZK_COUNT_OF(state_names)) return CUZK_FAIL(CUZK_ERR_IO, "an instance's record is damaged");
-    *instance = (cuzk_instance){.serial = sqlite3_column_int64(row, 0),
-                                .state = (cuzk_instance_state)state,
-                                .id = sqlite3_column_int64(row, 3),
-                                .offer_id = sqlite3_column_int64(row, 4),
-                                .machine = {.machine_id = sqlite3_column_int64(row, 5),
-                                            .host_id = sqlite3_column_int64(row, 6),
-                                            .card_count = sqlite3_column_int64(row, 8),
-                                            .price_per_hour = sqlite3_column_double(row, 9)},
-                                .rented_at = sqlite3_column_double(row, 10),
-                                .state_since = sqlite3_column_double(row, 11),
-                                .missing_since = sqlite3_column_double(row, 12),
-                                .prover_port = (uint16_t)sqlite3_column_int(row, 14),
-                                .report_port = (uint16_t)sqlite3_column_int(row, 15),
-                                .proofs_per_hour = sqlite3_column_double(row, 16),
-                                .at_fault = sqlite3_column_int(row, 18)};
-    CUZK_PRINT(instance->label, "%s", cuzk_row_text(row, 1));
-    CUZK_PRINT(instance->machine.card, "%s", cuzk_row_text(row, 7));
-    CUZK_PRINT(instance->address, "%s", cuzk_row_text(row, 13));
-    CUZK_PRINT(instance->reason, "%s", cuzk_row_text(row, 17));
+    *instance = (cuzk_instance){.state = (cuzk_instance_state)state};
+    instance->serial = cuzk_column_integer(row, "serial");
+    CUZK_PRINT(instance->label, "%s", cuzk_column_text(row, "label"));
+    instance->id = cuzk_column_integer(row, "instance_id");
+    instance->offer_id = cuzk_column_integer(row, "offer_id");
+    instance->machine.machine_id = cuzk_column_integer(row, "machine_id");
+    instance->machine.host_id = cuzk_column_integer(row, "host_id");
+    CUZK_PRINT(instance->machine.card, "%s", cuzk_column_text(row, "card"));
+    instance->machine.card_count = cuzk_column_integer(row, "card_count");
+    instance->machine.price_per_hour = cuzk_column_real(row, "price_per_hour");
+    instance->rented_at = cuzk_column_real(row, "rented_at");
+    instance->state_since = cuzk_column_real(row, "state_since");
+    instance->missing_since = cuzk_column_real(row, "missing_since");
+    CUZK_PRINT(instance->address, "%s", cuzk_column_text(row, "address"));
+    instance->prover_port = (uint16_t)cuzk_column_integer(row, "prover_port");
+    instance->report_port = (uint16_t)cuzk_column_integer(row, "report_port");
+    instance->proofs_per_hour = cuzk_column_real(row, "proofs_per_hour");
+    CUZK_PRINT(instance->reason, "%s", cuzk_column_text(row, "reason"));
+    instance->at_fault = cuzk_column_integer(row, "at_fault");
     return CUZK_OK;
 }
 
@@ -58,7 +58,7 @@ static cuzk_status append_row(void *context, sqlite3_stmt *row) {
 
 cuzk_status cuzk_instances_read(cuzk_store *store, cuzk_instances *instances) {
     *instances = (cuzk_instances){0};
-    return cuzk_store_query(store, append_row, instances, "SELECT " COLUMNS " FROM instances ORDER BY serial", "");
+    return cuzk_store_query(store, append_row, instances, "SELECT " COLUMNS " FROM instances ORDER BY serial", NULL);
 }
 
 double cuzk_instances_price(const cuzk_instances *instances) {
@@ -71,7 +71,8 @@ double cuzk_instances_price(const cuzk_instances *instances) {
 cuzk_status cuzk_instance_find(cuzk_store *store, cuzk_instance *instance, int64_t id) {
     *instance = (cuzk_instance){0};
     CUZK_TRY(cuzk_store_query(store, read_row, instance,
-                              "SELECT " COLUMNS " FROM instances WHERE instance_id = ?1 AND ?1 >= 0", "i", id));
+                              "SELECT " COLUMNS " FROM instances WHERE instance_id = :id AND :id >= 0",
+                              CUZK_SQL_VALUES(cuzk_sql_integer(":id", id))));
     return instance->serial ? CUZK_OK : CUZK_FAIL(CUZK_ERR_NOT_FOUND, "instance %" PRId64 " is not this fleet's", id);
 }
 
@@ -87,17 +88,37 @@ cuzk_instance cuzk_instance_new(const char *label, const cuzk_machine *machine) 
     return instance;
 }
 
-cuzk_status cuzk_instance_save(cuzk_store *store, cuzk_instance *it) {
-    const cuzk_machine *machine = &it->machine;
-    CUZK_TRY(CUZK_STORE_RUN(store,
-                            "REPLACE INTO instances (" COLUMNS ", log) VALUES (nullif(?1, 0), ?, ?, ?, ?, ?, ?, ?, ?, "
-                            "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, (SELECT log FROM instances WHERE serial = ?1))",
-                            "issiiiisiddddsiidsi", it->serial, it->label, state_names[it->state], it->id, it->offer_id,
-                            machine->machine_id, machine->host_id, machine->card, machine->card_count,
-                            machine->price_per_hour, it->rented_at, it->state_since, it->missing_since, it->address,
-                            (int64_t)it->prover_port, (int64_t)it->report_port, it->proofs_per_hour, it->reason,
-                            (int64_t)it->at_fault));
-    it->serial = sqlite3_last_insert_rowid(store->database);
+/* Serial 0 makes a new record. An old one keeps its log. */
+cuzk_status cuzk_instance_save(cuzk_store *store, cuzk_instance *instance) {
+    static const char sql[] =
+        "REPLACE INTO instances (" COLUMNS
+        ", log) VALUES (nullif(:serial, 0), :label, :state, :instance_id, :offer_id, :machine_id, :host_id, :card, "
+        ":card_count, :price_per_hour, :rented_at, :state_since, :missing_since, :address, :prover_port, :report_port, "
+        ":proofs_per_hour, :reason, :at_fault, (SELECT log FROM instances WHERE serial = :serial))";
+    const cuzk_sql_value values[] = {
+        cuzk_sql_integer(":serial", instance->serial),
+        cuzk_sql_text(":label", instance->label),
+        cuzk_sql_text(":state", state_names[instance->state]),
+        cuzk_sql_integer(":instance_id", instance->id),
+        cuzk_sql_integer(":offer_id", instance->offer_id),
+        cuzk_sql_integer(":machine_id", instance->machine.machine_id),
+        cuzk_sql_integer(":host_id", instance->machine.host_id),
+        cuzk_sql_text(":card", instance->machine.card),
+        cuzk_sql_integer(":card_count", instance->machine.card_count),
+        cuzk_sql_real(":price_per_hour", instance->machine.price_per_hour),
+        cuzk_sql_real(":rented_at", instance->rented_at),
+        cuzk_sql_real(":state_since", instance->state_since),
+        cuzk_sql_real(":missing_since", instance->missing_since),
+        cuzk_sql_text(":address", instance->address),
+        cuzk_sql_integer(":prover_port", instance->prover_port),
+        cuzk_sql_integer(":report_port", instance->report_port),
+        cuzk_sql_real(":proofs_per_hour", instance->proofs_per_hour),
+        cuzk_sql_text(":reason", instance->reason),
+        cuzk_sql_integer(":at_fault", instance->at_fault),
+        {0},
+    };
+    CUZK_TRY(cuzk_store_run(store, sql, values));
+    instance->serial = sqlite3_last_insert_rowid(store->database);
     return CUZK_OK;
 }
 
@@ -140,22 +161,24 @@ cuzk_status cuzk_instances_watch(cuzk_store *store, cuzk_watcher *watcher) {
     return status;
 }
 
+static cuzk_status save_log(cuzk_store *store, const cuzk_instance *instance, const cuzk_exchange *answer) {
+    const char *tail = answer->body + answer->length - cuzk_min(answer->length, MAX_LOG_BYTES);
+    return cuzk_store_run(store, "UPDATE instances SET log = :log WHERE serial = :serial",
+                          CUZK_SQL_VALUES(cuzk_sql_text(":log", tail), cuzk_sql_integer(":serial", instance->serial)));
+}
+
 cuzk_status cuzk_instance_log(cuzk_store *store, char **text, const cuzk_instance *instance) {
     const cuzk_target target = cuzk_instance_target(instance);
     cuzk_exchange exchange = {0};
     cuzk_status status = cuzk_instance_is_live(instance) ? cuzk_probe_open(&exchange, store->fleet, &target, "log")
                                                          : CUZK_FAIL(CUZK_ERR_NOT_FOUND, "it is gone");
     if (status == CUZK_OK) status = cuzk_exchange_run(&exchange);
-    const cuzk_status saved =
-        status != CUZK_OK ? CUZK_OK
-                          : CUZK_STORE_RUN(store, "UPDATE instances SET log = ? WHERE serial = ?", "si",
-                                           exchange.body + exchange.length - cuzk_min(exchange.length, MAX_LOG_BYTES),
-                                           instance->serial);
+    const cuzk_status saved = status == CUZK_OK ? save_log(store, instance, &exchange) : CUZK_OK;
     cuzk_exchange_close(&exchange);
     CUZK_TRY(saved);
     *text = NULL;
-    CUZK_TRY(cuzk_store_query(store, cuzk_row_copy, (void *)text, "SELECT log FROM instances WHERE serial = ?", "i",
-                              instance->serial));
+    CUZK_TRY(cuzk_store_query(store, cuzk_row_copy, (void *)text, "SELECT log FROM instances WHERE serial = :serial",
+                              CUZK_SQL_VALUES(cuzk_sql_integer(":serial", instance->serial))));
     return *text ? CUZK_OK
                  : CUZK_FAIL_WITHIN(CUZK_ERR_NOT_FOUND, "instance %" PRId64 " has given no log", instance->id);
 }

@@ -8,27 +8,38 @@
 enum { SHUNNED_SECONDS = 86400 };
 
 cuzk_status cuzk_rate_remember(cuzk_store *store, const cuzk_machine *machine, double proofs_per_hour) {
-    return CUZK_STORE_RUN(store, "REPLACE INTO rates VALUES (?, ?, ?, ?, ?, ?)", "isisdd", machine->machine_id,
-                          machine->card, machine->card_count, store->fleet->circuits.at[0], proofs_per_hour,
-                          cuzk_wall_time());
+    const cuzk_sql_value values[] = {
+        cuzk_sql_integer(":machine_id", machine->machine_id),
+        cuzk_sql_text(":card", machine->card),
+        cuzk_sql_integer(":card_count", machine->card_count),
+        cuzk_sql_text(":circuit", store->fleet->circuits.at[0]),
+        cuzk_sql_real(":rate", proofs_per_hour),
+        cuzk_sql_real(":now", cuzk_wall_time()),
+        {0},
+    };
+    return cuzk_store_run(store, "REPLACE INTO rates VALUES (:machine_id, :card, :card_count, :circuit, :rate, :now)",
+                          values);
 }
 
 cuzk_status cuzk_host_is_bad(cuzk_store *store, bool *is_bad, int64_t host_id) {
     double found = 0;
-    CUZK_TRY(cuzk_store_query(store, cuzk_row_real, &found, "SELECT 1 FROM bad_hosts WHERE host_id = ?", "i", host_id));
+    CUZK_TRY(cuzk_store_query(store, cuzk_row_real, &found, "SELECT 1 FROM bad_hosts WHERE host_id = :host_id",
+                              CUZK_SQL_VALUES(cuzk_sql_integer(":host_id", host_id))));
     *is_bad = found > 0;
     return CUZK_OK;
 }
 
 cuzk_status cuzk_host_ban(cuzk_store *store, int64_t host_id, const char *reason) {
-    CUZK_TRY(
-        CUZK_STORE_RUN(store, "REPLACE INTO bad_hosts VALUES (?, ?, ?)", "isd", host_id, reason, cuzk_wall_time()));
+    CUZK_TRY(cuzk_store_run(store, "REPLACE INTO bad_hosts VALUES (:host_id, :reason, :now)",
+                            CUZK_SQL_VALUES(cuzk_sql_integer(":host_id", host_id), cuzk_sql_text(":reason", reason),
+                                            cuzk_sql_real(":now", cuzk_wall_time()))));
     cuzk_store_note(store, "host %" PRId64 " is now a bad host%s%s", host_id, *reason ? ": " : "", reason);
     return CUZK_OK;
 }
 
 cuzk_status cuzk_host_unban(cuzk_store *store, int64_t host_id) {
-    CUZK_TRY(CUZK_STORE_RUN(store, "DELETE FROM bad_hosts WHERE host_id = ?", "i", host_id));
+    CUZK_TRY(cuzk_store_run(store, "DELETE FROM bad_hosts WHERE host_id = :host_id",
+                            CUZK_SQL_VALUES(cuzk_sql_integer(":host_id", host_id))));
     if (!sqlite3_changes(store->database)) return CUZK_FAIL(CUZK_ERR_NOT_FOUND, "%" PRId64 " is no bad host", host_id);
     cuzk_store_note(store, "host %" PRId64 " is no longer a bad host", host_id);
     return CUZK_OK;
@@ -47,14 +58,21 @@ static bool fits(yajl_val row, const cuzk_offer *offer, const cuzk_needs *needs)
 }
 
 static cuzk_status expect_rate(cuzk_store *store, cuzk_offer *offer) {
-    static const char sql[] = "SELECT avg(proofs_per_hour) FROM rates WHERE card = ? AND card_count = ? AND circuit = ?"
-                              " AND (machine_id = ? OR ?)";
+    static const char sql[] = "SELECT avg(proofs_per_hour) FROM rates WHERE card = :card AND card_count = :card_count"
+                              " AND circuit = :circuit AND (machine_id = :machine_id OR :any_machine)";
     const cuzk_machine *machine = &offer->machine;
     const char *circuit = store->fleet->circuits.at[0];
     for (int64_t any_machine = 0; any_machine < 2; any_machine++) {
         offer->rate_source = any_machine ? "card" : "machine";
-        CUZK_TRY(cuzk_store_query(store, cuzk_row_real, &offer->proofs_per_hour, sql, "sisii", machine->card,
-                                  machine->card_count, circuit, machine->machine_id, any_machine));
+        const cuzk_sql_value values[] = {
+            cuzk_sql_text(":card", machine->card),
+            cuzk_sql_integer(":card_count", machine->card_count),
+            cuzk_sql_text(":circuit", circuit),
+            cuzk_sql_integer(":machine_id", machine->machine_id),
+            cuzk_sql_integer(":any_machine", any_machine),
+            {0},
+        };
+        CUZK_TRY(cuzk_store_query(store, cuzk_row_real, &offer->proofs_per_hour, sql, values));
         if (offer->proofs_per_hour >= 0) return CUZK_OK;
     }
     if (machine->card_count == 1) offer->proofs_per_hour = cuzk_published_rate(machine->card, circuit);
@@ -75,9 +93,11 @@ static cuzk_status consider(cuzk_store *store, cuzk_offers *offers, yajl_val row
     bool is_bad = false;
     double failures = 0;
     CUZK_TRY(cuzk_host_is_bad(store, &is_bad, offer.machine.host_id));
-    CUZK_TRY(cuzk_store_query(store, cuzk_row_real, &failures,
-                              "SELECT count(*) FROM instances WHERE at_fault AND machine_id = ? AND state_since > ?",
-                              "id", offer.machine.machine_id, cuzk_wall_time() - SHUNNED_SECONDS));
+    CUZK_TRY(
+        cuzk_store_query(store, cuzk_row_real, &failures,
+                         "SELECT count(*) FROM instances WHERE at_fault AND machine_id = :id AND state_since > :since",
+                         CUZK_SQL_VALUES(cuzk_sql_integer(":id", offer.machine.machine_id),
+                                         cuzk_sql_real(":since", cuzk_wall_time() - SHUNNED_SECONDS))));
     CUZK_TRY(expect_rate(store, &offer));
     /* One slow machine does not rule out the others with its card. */
     const bool is_slow = offer.rate_source && strcmp(offer.rate_source, "machine") == 0 &&

@@ -100,7 +100,8 @@ cuzk_status cuzk_instances_reconcile(cuzk_store *store) {
         if (cuzk_instance_is_live(each) && !is_listed(each, listings, count))
             status = look_for(store, each);
         else if (!cuzk_instance_is_live(each) && cuzk_wall_time() - each->state_since > KEPT_SECONDS)
-            status = CUZK_STORE_RUN(store, "DELETE FROM instances WHERE serial = ?", "i", each->serial);
+            status = cuzk_store_run(store, "DELETE FROM instances WHERE serial = :serial",
+                                    CUZK_SQL_VALUES(cuzk_sql_integer(":serial", each->serial)));
     }
     free(records.at);
     free(listings);

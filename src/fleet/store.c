@@ -36,24 +36,27 @@ static cuzk_status failure(const cuzk_store *store) {
     return CUZK_FAIL(CUZK_ERR_IO, "%s/" DATABASE_FILE ": %s", store->fleet->state_dir, sqlite3_errmsg(store->database));
 }
 
-static int bind_all(sqlite3_stmt *statement, const char *types, va_list arguments) {
-    int result = SQLITE_OK;
-    for (int i = 0; result == SQLITE_OK && types[i]; i++)
-        result = types[i] == 'i'   ? sqlite3_bind_int64(statement, i + 1, va_arg(arguments, int64_t))
-                 : types[i] == 'd' ? sqlite3_bind_double(statement, i + 1, va_arg(arguments, double))
-                                   : sqlite3_bind_text(statement, i + 1, va_arg(arguments, const char *), -1, NULL);
-    return result;
+static int bind_value(sqlite3_stmt *statement, const cuzk_sql_value *value) {
+    const int index = sqlite3_bind_parameter_index(statement, value->name);
+    if (value->type == SQLITE_INTEGER) return sqlite3_bind_int64(statement, index, value->integer);
+    if (value->type == SQLITE_FLOAT) return sqlite3_bind_double(statement, index, value->real);
+    return sqlite3_bind_text(statement, index, value->text, -1, SQLITE_STATIC);
 }
 
-cuzk_status cuzk_store_query(cuzk_store *store, cuzk_row_fn visit, void *context, const char *sql, const char *types,
-                             ...) {
+/* SQLite would take a parameter that was forgotten as NULL. */
+static cuzk_status bind_values(const cuzk_store *store, sqlite3_stmt *statement, const cuzk_sql_value *values) {
+    int count = 0;
+    for (; values && values[count].name; count++)
+        if (bind_value(statement, &values[count]) != SQLITE_OK) return failure(store);
+    if (count == sqlite3_bind_parameter_count(statement)) return CUZK_OK;
+    return CUZK_FAIL(CUZK_ERR_INTERNAL, "a value is missing for: %s", sqlite3_sql(statement));
+}
+
+cuzk_status cuzk_store_query(cuzk_store *store, cuzk_row_fn visit, void *context, const char *sql,
+                             const cuzk_sql_value *values) {
     sqlite3_stmt *statement = NULL;
-    va_list arguments;
-    va_start(arguments, types);
     int result = sqlite3_prepare_v2(store->database, sql, -1, &statement, NULL);
-    if (result == SQLITE_OK) result = bind_all(statement, types, arguments);
-    va_end(arguments);
-    cuzk_status status = result == SQLITE_OK ? CUZK_OK : failure(store);
+    cuzk_status status = result == SQLITE_OK ? bind_values(store, statement, values) : failure(store);
     while (status == CUZK_OK && (result = sqlite3_step(statement)) == SQLITE_ROW)
         if (visit) status = visit(context, statement);
     if (status == CUZK_OK && result != SQLITE_DONE) status = failure(store);
@@ -61,8 +64,23 @@ cuzk_status cuzk_store_query(cuzk_store *store, cuzk_row_fn visit, void *context
     return status;
 }
 
-const char *cuzk_row_text(sqlite3_stmt *row, int column) {
-    const unsigned char *text = sqlite3_column_text(row, column);
+/* The row must have such a column. */
+static int column_named(sqlite3_stmt *row, const char *name) {
+    for (int i = 0; i < sqlite3_column_count(row); i++)
+        if (strcmp(sqlite3_column_name(row, i), name) == 0) return i;
+    return -1;
+}
+
+int64_t cuzk_column_integer(sqlite3_stmt *row, const char *name) {
+    return sqlite3_column_int64(row, column_named(row, name));
+}
+
+double cuzk_column_real(sqlite3_stmt *row, const char *name) {
+    return sqlite3_column_double(row, column_named(row, name));
+}
+
+const char *cuzk_column_text(sqlite3_stmt *row, const char *name) {
+    const unsigned char *text = sqlite3_column_text(row, column_named(row, name));
     return text ? (const char *)text : "";
 }
 
@@ -72,8 +90,9 @@ cuzk_status cuzk_row_real(void *value, sqlite3_stmt *row) {
 }
 
 cuzk_status cuzk_row_copy(void *text, sqlite3_stmt *row) {
-    if (sqlite3_column_type(row, 0) == SQLITE_NULL) return CUZK_OK;
-    return (*(char **)text = strdup(cuzk_row_text(row, 0))) ? CUZK_OK : CUZK_OUT_OF_MEMORY();
+    const char *found = (const char *)sqlite3_column_text(row, 0);
+    if (!found) return CUZK_OK;
+    return (*(char **)text = strdup(found)) ? CUZK_OK : CUZK_OUT_OF_MEMORY();
 }
 
 static cuzk_status take(int file, const char *folder) {
@@ -95,11 +114,11 @@ static cuzk_status prepare(cuzk_store *store) {
     if (sqlite3_open(path.text, &store->database) != SQLITE_OK) return failure(store);
     sqlite3_busy_timeout(store->database, BUSY_MILLISECONDS);
     double version = 0;
-    CUZK_TRY(cuzk_store_query(store, cuzk_row_real, &version, "PRAGMA user_version", ""));
+    CUZK_TRY(cuzk_store_query(store, cuzk_row_real, &version, "PRAGMA user_version", NULL));
     if (version != 0 && version != SCHEMA_VERSION)
         return CUZK_FAIL(CUZK_ERR_INPUT, "%s has schema version %g, and this cuzk knows only version %d", path.text,
                          version, SCHEMA_VERSION);
-    CUZK_TRY(CUZK_STORE_RUN(store, "PRAGMA synchronous = FULL", ""));
+    CUZK_TRY(cuzk_store_run(store, "PRAGMA synchronous = FULL", NULL));
     if (version == 0 && sqlite3_exec(store->database, schema, NULL, NULL, NULL) != SQLITE_OK) return failure(store);
     return cuzk_identity_prepare(store->fleet);
 }
@@ -127,6 +146,14 @@ bool cuzk_store_exists(const cuzk_fleet *fleet) {
     return access(cuzk_state_file(fleet->state_dir, DATABASE_FILE).text, F_OK) == 0;
 }
 
+static cuzk_status keep_note(cuzk_store *store, const char *message) {
+    CUZK_TRY(
+        cuzk_store_run(store, "INSERT INTO notes VALUES (NULL, :time, :message)",
+                       CUZK_SQL_VALUES(cuzk_sql_real(":time", cuzk_wall_time()), cuzk_sql_text(":message", message))));
+    return cuzk_store_run(store, "DELETE FROM notes WHERE serial <= last_insert_rowid() - :kept",
+                          CUZK_SQL_VALUES(cuzk_sql_integer(":kept", KEPT_NOTES)));
+}
+
 void cuzk_store_note(cuzk_store *store, const char *format, ...) {
     char message[4 * CUZK_TEXT_BYTES];
     va_list arguments;
@@ -134,8 +161,5 @@ void cuzk_store_note(cuzk_store *store, const char *format, ...) {
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     cuzk_log(CUZK_LOG_INFO, NULL, "%s", message);
-    if (CUZK_STORE_RUN(store, "INSERT INTO notes VALUES (NULL, ?, ?)", "ds", cuzk_wall_time(), message) != CUZK_OK ||
-        CUZK_STORE_RUN(store, "DELETE FROM notes WHERE serial <= last_insert_rowid() - ?", "i", (int64_t)KEPT_NOTES) !=
-            CUZK_OK)
-        cuzk_log(CUZK_LOG_ERROR, NULL, "%s", cuzk_error_message());
+    if (keep_note(store, message) != CUZK_OK) cuzk_log(CUZK_LOG_ERROR, NULL, "%s", cuzk_error_message());
 }
