@@ -134,9 +134,10 @@ cuzk_status cuzk_endpoint_run(const cuzk_endpoint *call, cuzk_desk *desk, char *
         CUZK_TRY(cuzk_tree_parse(&tree, body));
         desk->offers_expire = 0;
     }
-    cuzk_writer writer;
-    cuzk_status status = cuzk_writer_open(&writer);
-    if (status == CUZK_OK) status = cuzk_writer_finish(&writer, text, call->answer(desk, writer.json, query, tree));
+    cuzk_json_writer writer;
+    cuzk_status status = cuzk_json_writer_open(&writer, CUZK_JSON_COMPACT);
+    if (status == CUZK_OK)
+        status = cuzk_json_writer_finish(&writer, text, call->answer(desk, writer.json, query, tree));
     yajl_tree_free(tree);
     return status;
 }

@@ -58,13 +58,13 @@ static cuzk_status run_session(cuzk_invocation *call, needs needed, cuzk_status 
 
 static cuzk_status show_status(session *self) {
     cuzk_watcher *watcher = NULL;
-    cuzk_writer writer;
+    cuzk_json_writer writer;
     self->fleet->poll_interval = 3600; /* each is asked once */
     if (cuzk_store_exists(self->fleet)) CUZK_TRY(cuzk_store_open(&self->store, self->fleet));
     CUZK_TRY(cuzk_watcher_new(&watcher, self->fleet));
     cuzk_status status = self->store.database ? cuzk_instances_watch(&self->store, watcher) : CUZK_OK;
     if (status == CUZK_OK) cuzk_watcher_sweep(watcher);
-    if (status == CUZK_OK) status = cuzk_writer_open(&writer);
+    if (status == CUZK_OK) status = cuzk_json_writer_open(&writer, CUZK_JSON_COMPACT);
     if (status == CUZK_OK)
         status = cuzk_output(self->report, &writer, cuzk_write_hosts_and_totals(writer.json, watcher));
     cuzk_watcher_free(watcher);
@@ -82,9 +82,9 @@ COMMAND(serve, FILE_ONLY)
 
 static cuzk_status show_offers(session *self) {
     cuzk_offers offers;
-    cuzk_writer writer;
+    cuzk_json_writer writer;
     cuzk_status status = cuzk_offers_search(&self->store, &offers);
-    if (status == CUZK_OK) status = cuzk_writer_open(&writer);
+    if (status == CUZK_OK) status = cuzk_json_writer_open(&writer, CUZK_JSON_COMPACT);
     if (status == CUZK_OK) {
         cuzk_write_offers(writer.json, &offers, limit.value);
         status = cuzk_output(self->report, &writer, CUZK_OK);
@@ -95,8 +95,8 @@ static cuzk_status show_offers(session *self) {
 COMMAND(show_offers, WITH_SERVICE)
 
 static cuzk_status show(session *self, cuzk_status (*write)(yajl_gen json, cuzk_store *store)) {
-    cuzk_writer writer;
-    CUZK_TRY(cuzk_writer_open(&writer));
+    cuzk_json_writer writer;
+    CUZK_TRY(cuzk_json_writer_open(&writer, CUZK_JSON_COMPACT));
     return cuzk_output(self->report, &writer, write(writer.json, &self->store));
 }
 
@@ -113,8 +113,8 @@ static cuzk_status confirm(const cuzk_plan *plan) {
 }
 
 static cuzk_status carry_out(session *self, const cuzk_plan *plan) {
-    cuzk_writer writer;
-    CUZK_TRY(cuzk_writer_open(&writer));
+    cuzk_json_writer writer;
+    CUZK_TRY(cuzk_json_writer_open(&writer, CUZK_JSON_COMPACT));
     cuzk_write_plan(writer.json, plan, self->fleet);
     CUZK_TRY(cuzk_output(self->report, &writer, CUZK_OK));
     if (!dry_run) {

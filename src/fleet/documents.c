@@ -5,46 +5,17 @@
 
 enum { SHOWN_NOTES = 200 };
 
-cuzk_status cuzk_writer_open(cuzk_writer *writer) {
-    *writer = (cuzk_writer){0};
-    writer->stream = open_memstream(&writer->text, &writer->length);
-    if (!writer->stream) return CUZK_OUT_OF_MEMORY();
-    writer->json = cuzk_json_new(writer->stream);
-    if (writer->json) {
-        cuzk_json_object(writer->json, NULL);
-        return CUZK_OK;
-    }
-    fclose(writer->stream);
-    free(writer->text);
-    return CUZK_OUT_OF_MEMORY();
-}
-
-cuzk_status cuzk_writer_finish(cuzk_writer *writer, char **text, cuzk_status status) {
-    yajl_gen_map_close(writer->json);
-    yajl_gen_free(writer->json);
-    const bool failed = ferror(writer->stream);
-    if ((fclose(writer->stream) != 0 || failed) && status == CUZK_OK) status = CUZK_OUT_OF_MEMORY();
-    if (status == CUZK_OK)
-        *text = writer->text;
-    else
-        free(writer->text);
-    return status;
-}
-
 static void put_text(yajl_gen json, const char *key, const char *text) {
     cuzk_json_text(json, key, *text ? text : NULL);
 }
 
 /* A cost can be too small for a fixed number of decimals. */
 static void put_costs(yajl_gen json, double price_per_hour, double proofs_per_hour, double cost) {
-    char digits[32];
+    char digits[32] = "null";
+    if (cost >= 0 && isfinite(cost)) snprintf(digits, sizeof digits, "%.6g", cost);
     cuzk_json_real(json, "price_per_hour", price_per_hour);
     cuzk_json_real(json, "proofs_per_hour", proofs_per_hour);
-    cuzk_json_text(json, NULL, "cost_per_proof");
-    if (cost >= 0 && isfinite(cost))
-        yajl_gen_number(json, digits, (size_t)snprintf(digits, sizeof digits, "%.6g", cost));
-    else
-        yajl_gen_null(json);
+    cuzk_json_literal(json, "cost_per_proof", digits);
 }
 
 static void put_machine(yajl_gen json, const cuzk_machine *machine, double proofs_per_hour) {

@@ -72,10 +72,10 @@ static void print_table(yajl_val list, const char *const *columns) {
     }
 }
 
-cuzk_status cuzk_output(cuzk_report *report, cuzk_writer *writer, cuzk_status status) {
+cuzk_status cuzk_output(cuzk_report *report, cuzk_json_writer *writer, cuzk_status status) {
     char *text = NULL;
     yajl_val tree = NULL;
-    CUZK_TRY(cuzk_writer_finish(writer, &text, status));
+    CUZK_TRY(cuzk_json_writer_finish(writer, &text, status));
     status = cuzk_tree_parse(&tree, text);
     for (size_t i = 0; status == CUZK_OK && i < tree->u.object.len; i++) {
         const char *key = tree->u.object.keys[i], *const *columns = NULL;

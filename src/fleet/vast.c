@@ -94,9 +94,9 @@ static cuzk_status malformed(const char *lacking) {
     return CUZK_FAIL(CUZK_ERR_UNAVAILABLE, "Vast.ai: the reply has no %s", lacking);
 }
 
-static cuzk_status call_with(const cuzk_fleet *fleet, yajl_val *reply, request asked, cuzk_writer *body) {
+static cuzk_status call_with(const cuzk_fleet *fleet, yajl_val *reply, request asked, cuzk_json_writer *body) {
     char *text = NULL;
-    CUZK_TRY(cuzk_writer_finish(body, &text, CUZK_OK));
+    CUZK_TRY(cuzk_json_writer_finish(body, &text, CUZK_OK));
     asked.body = text;
     const cuzk_status status = call(fleet, reply, &asked);
     free(text);
@@ -116,8 +116,8 @@ static void require_at_least(yajl_gen json, const char *field, double value) {
 }
 
 cuzk_status cuzk_vast_search(const cuzk_fleet *fleet, yajl_val *reply, const cuzk_needs *needs) {
-    cuzk_writer body;
-    CUZK_TRY(cuzk_writer_open(&body));
+    cuzk_json_writer body;
+    CUZK_TRY(cuzk_json_writer_open(&body, CUZK_JSON_COMPACT));
     yajl_gen json = body.json;
     require_flag(json, "verified", true);
     require_flag(json, "external", false);
@@ -256,8 +256,8 @@ cuzk_status cuzk_vast_create(const cuzk_fleet *fleet, int64_t *id, int64_t offer
                              const cuzk_credentials *credentials) {
     static const char *const unset[] = {"price", "extra", "image_login", "jupyter_dir", "template_hash_id", "user"};
     static const char *const off[] = {"python_utf8", "lang_utf8", "use_jupyter_lab", "force"};
-    cuzk_writer body;
-    CUZK_TRY(cuzk_writer_open(&body));
+    cuzk_json_writer body;
+    CUZK_TRY(cuzk_json_writer_open(&body, CUZK_JSON_COMPACT));
     cuzk_json_text(body.json, "client_id", "me");
     cuzk_json_text(body.json, "label", label);
     cuzk_json_count(body.json, "disk", (int64_t)cuzk_needs_of(&fleet->circuits).disk_gb);

@@ -177,22 +177,20 @@ static void write_daemon_status(yajl_gen json) {
     CUZK_PRINT(url, "http://%s/status", status_listen);
     cuzk_exchange exchange;
     if (cuzk_exchange_open(&exchange, url, NULL, DAEMON_PATIENCE_SECONDS) == CUZK_OK &&
-        curl_easy_setopt(exchange.curl, CURLOPT_NOPROXY, "*") == CURLE_OK && cuzk_exchange_run(&exchange) == CUZK_OK) {
-        cuzk_json_text(json, NULL, "status");
-        yajl_gen_number(json, exchange.body, exchange.length); /* which copies any text as it is */
-    }
+        curl_easy_setopt(exchange.curl, CURLOPT_NOPROXY, "*") == CURLE_OK && cuzk_exchange_run(&exchange) == CUZK_OK)
+        cuzk_json_literal(json, "status", exchange.body);
     cuzk_exchange_close(&exchange);
 }
 
 static cuzk_status write_report(const worker *self, char **text) {
-    cuzk_writer writer;
-    CUZK_TRY(cuzk_writer_open(&writer));
+    cuzk_json_writer writer;
+    CUZK_TRY(cuzk_json_writer_open(&writer, CUZK_JSON_COMPACT));
     cuzk_json_count(writer.json, "version", CUZK_REPORT_VERSION);
     cuzk_json_text(writer.json, "stage", stage_names[self->stage]);
     cuzk_json_text(writer.json, "error", self->stage == FAILED ? self->error : NULL);
     cuzk_json_real(writer.json, "benchmark_proofs_per_hour", self->proofs_per_hour);
     if (self->stage == SERVING) write_daemon_status(writer.json);
-    return cuzk_writer_finish(&writer, text, CUZK_OK);
+    return cuzk_json_writer_finish(&writer, text, CUZK_OK);
 }
 
 static void on_request(struct evhttp_request *request, void *context) {

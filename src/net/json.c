@@ -53,11 +53,41 @@ void cuzk_json_count(yajl_gen json, const char *key, int64_t value) {
         yajl_gen_null(json);
 }
 
-void cuzk_json_real(yajl_gen json, const char *key, double value) {
-    char digits[32];
+void cuzk_json_literal(yajl_gen json, const char *key, const char *literal) {
     put_string(json, key);
-    if (isgreaterequal(value, 0) && value < 1e20)
-        yajl_gen_number(json, digits, (size_t)snprintf(digits, sizeof digits, "%.6f", value));
+    yajl_gen_number(json, literal, strlen(literal)); /* which copies any text as it is */
+}
+
+void cuzk_json_real(yajl_gen json, const char *key, double value) {
+    char digits[32] = "null";
+    if (isgreaterequal(value, 0) && value < 1e20) snprintf(digits, sizeof digits, "%.6f", value);
+    cuzk_json_literal(json, key, digits);
+}
+
+cuzk_status cuzk_json_writer_open(cuzk_json_writer *writer, cuzk_json_style style) {
+    *writer = (cuzk_json_writer){0};
+    writer->stream = open_memstream(&writer->text, &writer->length);
+    if (!writer->stream) return CUZK_OUT_OF_MEMORY();
+    writer->json = cuzk_json_new(writer->stream);
+    if (writer->json) {
+        yajl_gen_config(writer->json, yajl_gen_beautify, style == CUZK_JSON_INDENTED);
+        yajl_gen_config(writer->json, yajl_gen_indent_string, "  ");
+        cuzk_json_object(writer->json, NULL);
+        return CUZK_OK;
+    }
+    fclose(writer->stream);
+    free(writer->text);
+    return CUZK_OUT_OF_MEMORY();
+}
+
+cuzk_status cuzk_json_writer_finish(cuzk_json_writer *writer, char **text, cuzk_status status) {
+    yajl_gen_map_close(writer->json);
+    yajl_gen_free(writer->json);
+    const bool failed = ferror(writer->stream);
+    if ((fclose(writer->stream) != 0 || failed) && status == CUZK_OK) status = CUZK_OUT_OF_MEMORY();
+    if (status == CUZK_OK)
+        *text = writer->text;
     else
-        yajl_gen_null(json);
+        free(writer->text);
+    return status;
 }

@@ -2,12 +2,12 @@
 
 #include "base/log.h"
 #include "base/units.h"
+#include "net/json.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <yajl/yajl_gen.h>
 
 enum { MAX_DEPTH = 8 };
 
@@ -17,7 +17,8 @@ typedef struct {
 } level;
 
 struct cuzk_report {
-    yajl_gen json; /* null for text */
+    cuzk_json_writer writer;
+    yajl_gen json; /* the writer's; null for text */
     level levels[MAX_DEPTH];
     unsigned depth;
 };
@@ -26,11 +27,8 @@ cuzk_status cuzk_report_new(cuzk_report **report, bool json) {
     *report = calloc(1, sizeof **report);
     if (!*report) return CUZK_OUT_OF_MEMORY();
     if (!json) return CUZK_OK;
-    (*report)->json = yajl_gen_alloc(NULL);
-    if (!(*report)->json) return CUZK_OUT_OF_MEMORY();
-    yajl_gen_config((*report)->json, yajl_gen_beautify, 1);
-    yajl_gen_config((*report)->json, yajl_gen_indent_string, "  ");
-    yajl_gen_map_open((*report)->json);
+    CUZK_TRY(cuzk_json_writer_open(&(*report)->writer, CUZK_JSON_INDENTED));
+    (*report)->json = (*report)->writer.json;
     return CUZK_OK;
 }
 
@@ -39,12 +37,10 @@ void cuzk_report_finish(cuzk_report *report, const char *error) {
     while (report->depth)
         cuzk_report_close(report);
     if (report->json) {
-        const unsigned char *text = NULL;
-        size_t length = 0;
+        char *text = NULL;
         if (error) cuzk_report_text(report, "error", error);
-        yajl_gen_map_close(report->json);
-        if (yajl_gen_get_buf(report->json, &text, &length) == yajl_gen_status_ok) fwrite(text, 1, length, stdout);
-        yajl_gen_free(report->json);
+        if (cuzk_json_writer_finish(&report->writer, &text, CUZK_OK) == CUZK_OK) fputs(text, stdout);
+        free(text);
     }
     fflush(stdout);
     free(report);
@@ -54,11 +50,7 @@ bool cuzk_report_is_json(const cuzk_report *report) {
     return report->json != NULL;
 }
 
-static void begin_value(cuzk_report *report, const char *key, bool is_list) {
-    if (report->json) {
-        if (key) yajl_gen_string(report->json, (const unsigned char *)key, strlen(key));
-        return;
-    }
+static void print_key(cuzk_report *report, const char *key, bool is_list) {
     level *parent = &report->levels[report->depth];
     if (!key) fputs("\n  - ", stdout);
     if (key) printf("%s%s:%s", report->depth && !parent->is_empty ? ", " : "", key, is_list ? "" : " ");
@@ -73,8 +65,10 @@ static void end_value(const cuzk_report *report) {
 }
 
 static void open_level(cuzk_report *report, const char *key, bool is_list) {
-    begin_value(report, key, is_list);
-    if (report->json) (is_list ? yajl_gen_array_open : yajl_gen_map_open)(report->json);
+    if (report->json)
+        (is_list ? cuzk_json_list : cuzk_json_object)(report->json, key);
+    else
+        print_key(report, key, is_list);
     if (report->depth + 1 < MAX_DEPTH) report->levels[++report->depth] = (level){is_list, true};
 }
 
@@ -95,15 +89,16 @@ void cuzk_report_close(cuzk_report *report) {
 
 /* A value that is spelled the same in both forms. */
 static void put_literal(cuzk_report *report, const char *key, const char *literal) {
-    begin_value(report, key, false);
-    if (report->json)
-        yajl_gen_number(report->json, literal, strlen(literal));
-    else
-        fputs(literal, stdout);
+    if (report->json) {
+        cuzk_json_literal(report->json, key, literal);
+        return;
+    }
+    print_key(report, key, false);
+    fputs(literal, stdout);
     end_value(report);
 }
 
-/* yajl would pass on bytes that are not UTF-8, so both forms take the log's escapes. */
+/* Either form may reach a terminal, so both take the log's escapes. */
 void cuzk_report_text(cuzk_report *report, const char *key, const char *text) {
     char *literal = NULL;
     size_t length = 0;
