@@ -142,6 +142,7 @@ static int dispatch(int argc, char **argv) {
 
 int main(int argc, char **argv) {
     signal(SIGPIPE, SIG_IGN); /* a closed pipe or socket is an error like any other */
+    signal(SIGXFSZ, SIG_IGN); /* and so is a file that outgrows ulimit -f */
     cuzk_bar_prepare();
     const int exit_status = dispatch(argc, argv);
     if (fflush(stdout) == 0 && !ferror(stdout)) return exit_status;
