@@ -3,6 +3,7 @@
 #include "api/error.h"
 #include "base/limits.h"
 #include "config/config.h"
+#include "engine/keys/source.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -103,11 +104,10 @@ cuzk_status cuzk_context_workers(cuzk_context *context, cuzk_workers *workers) {
 
 static cuzk_status read_vk(const cuzk_config *config, const cuzk_workers *workers, cuzk_vk **out, cuzk_circuit_id id) {
     const cuzk_circuit_info *info = cuzk_circuit_describe(id);
-    char path[PATH_MAX + 256];
-    snprintf(path, sizeof path, "%s/%s.vk", config->params_dir, info->key_stem);
+    const cuzk_key_file_path path = cuzk_key_path_in(config->params_dir, id, "vk");
     cuzk_vk *vk = NULL;
-    CUZK_TRY(cuzk_vk_read(workers, &vk, path));
-    if (config->engine.allow_dev_params || strcmp(vk->digest.hex, info->vk.digest) == 0) {
+    CUZK_TRY(cuzk_vk_read(workers, &vk, path.text));
+    if (config->engine.allow_dev_params || cuzk_vk_is_published(vk, info)) {
         *out = vk;
         return CUZK_OK;
     }
@@ -115,7 +115,7 @@ static cuzk_status read_vk(const cuzk_config *config, const cuzk_workers *worker
     return CUZK_FAIL(CUZK_ERR_KEY,
                      "%s is not the published key for %s, so its verdict would not be the chain's; to use "
                      "development keys, set srs.allow_dev_params=true",
-                     path, info->name);
+                     path.text, info->name);
 }
 
 cuzk_status cuzk_context_vk(cuzk_context *context, const cuzk_workers *workers, const cuzk_vk **vk,

@@ -43,3 +43,14 @@ void cuzk_error_prefix(const char *format, ...) {
     cuzk_error_set("%s: %s", context, cuzk_error_message());
     free(context);
 }
+
+char *cuzk_error_set_aside(void) {
+    char *message = stored_message();
+    pthread_setspecific(message_key, NULL);
+    return message;
+}
+
+void cuzk_error_restore(char *message) {
+    free(stored_message());
+    pthread_setspecific(message_key, message);
+}

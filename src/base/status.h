@@ -25,6 +25,10 @@ const char *cuzk_error_message(void);
 void cuzk_error_set(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void cuzk_error_prefix(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Between these two, failures leave the thread's message as it was. */
+char *cuzk_error_set_aside(void);
+void cuzk_error_restore(char *message);
+
 /* Sets the message and yields `status`: return CUZK_FAIL(CUZK_ERR_INPUT, "%s is empty", name); */
 #define CUZK_FAIL(status, ...) (cuzk_error_set(__VA_ARGS__), (status))
 

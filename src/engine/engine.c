@@ -3,24 +3,44 @@
 #include "base/log.h"
 #include "base/numbers.h"
 #include "base/units.h"
-#include "engine/core.h"
-#include "engine/key_source.h"
+#include "engine/jobs/jobs.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-void cuzk_engine_advance(cuzk_engine *engine) {
-    if (engine->closing) return;
-    cuzk_advance_health(engine);
+/* The stages are asked until none has anything left to start, so their order never decides whether work starts, only
+ * which work gets something scarce. */
+static void ask_each_stage(cuzk_engine *engine) {
+    cuzk_advance_devices(engine);
+    /* Before the lanes, which hold sealing back for a WindowPoSt only if nothing stands in its way. */
     cuzk_advance_admission(engine);
+    /* Before the witnesses, since the pacer counts what still waits for a device; and before the keys, which are
+     * copied only to devices that have stayed idle. */
     cuzk_advance_lanes(engine);
     cuzk_advance_witnesses(engine);
+    /* Before the key calls, since an eviction is answered only once the circuit has followed its key. */
     cuzk_advance_keys(engine);
     cuzk_advance_key_calls(engine);
     cuzk_advance_decoding(engine);
+    cuzk_advance_lifecycle(engine);
     cuzk_advance_delivery(engine);
-    if (engine->state == CUZK_ENGINE_STOPPED) engine->abandon_loads = true;
+}
+
+void cuzk_engine_advance(cuzk_engine *engine) {
+    engine->needs_advance = false;
+    if (engine->closing || !engine->jobs) return;
+    char *message = cuzk_error_set_aside();
+    double began;
+    do {
+        engine->needs_advance = false;
+        began = cuzk_engine_now(engine);
+        ask_each_stage(engine);
+    } while (engine->needs_advance);
+    cuzk_error_restore(message);
+    if (CUZK_CHECKS_INVARIANTS) {
+        cuzk_keys_check_invariants(engine);
+        cuzk_jobs_check_invariants(engine, began);
+    }
     pthread_cond_broadcast(&engine->changed);
 }
 
@@ -48,71 +68,17 @@ static cuzk_status take_settings(cuzk_engine *engine, const cuzk_engine_settings
     return cuzk_budget_init(&engine->budget, own, limits.memory_bytes);
 }
 
-static void lay_out(cuzk_engine *engine, const cuzk_devices *devices) {
-    engine->station_count = devices->count;
-    for (unsigned i = 0; i < devices->count; i++) {
-        cuzk_station *station = &engine->stations[i];
-        *station = (cuzk_station){.engine = engine, .device = devices->at[i], .index = i};
-        for (unsigned lane = 0; lane < CUZK_LANES; lane++)
-            station->lanes[lane].station = station;
-    }
-    for (unsigned i = 0; i < CUZK_CIRCUITS; i++) {
-        cuzk_entry *entry = &engine->entries[i];
-        const cuzk_circuit_id id = cuzk_circuit_at(i);
-        *entry = (cuzk_entry){.index = i,
-                              .id = id,
-                              .name = cuzk_circuit_describe(id)->name,
-                              .lane = cuzk_lane_of(id.kind),
-                              .last_used = -1};
-        for (unsigned device = 0; device < devices->count; device++)
-            entry->slots[device] = (cuzk_slot){.entry = entry, .device = device};
-    }
-}
-
-static void list_keys(cuzk_engine *engine) {
-    const cuzk_engine_settings *settings = &engine->settings;
-    if (settings->dev_keys) {
-        cuzk_log(CUZK_LOG_WARN, NULL,
-                 "USING DEVELOPMENT KEYS from seed %" PRIu64
-                 ": anyone can forge their proofs, and the chain accepts none",
-                 settings->dev_seed);
-        return;
-    }
-    char names[CUZK_CIRCUITS * 16] = "";
-    size_t length = 0;
-    for (unsigned i = 0; i < CUZK_CIRCUITS; i++) {
-        cuzk_entry *entry = &engine->entries[i];
-        entry->installed = cuzk_key_find(settings, &entry->file_bytes, entry->id) == CUZK_OK;
-        if (entry->installed) length += (size_t)snprintf(names + length, sizeof names - length, " %s", entry->name);
-    }
-    if (length)
-        cuzk_log(CUZK_LOG_INFO, NULL, "keys in %s:%s", settings->params_dir, names);
-    else
-        cuzk_log(CUZK_LOG_WARN, NULL, "there are no keys in %s, so every job will fail", settings->params_dir);
-}
-
-/* WinningPoSt's circuits come last in the numbering, and go first. */
-static cuzk_status order_preloads(cuzk_engine *engine) {
-    const cuzk_engine_settings *settings = &engine->settings;
-    for (unsigned i = CUZK_CIRCUITS; i--;) {
-        cuzk_entry *entry = &engine->entries[i];
-        if (settings->preload[i] || (settings->preload_winning && entry->installed && entry->lane == CUZK_LANE_URGENT))
-            CUZK_TRY(cuzk_key_calls_add(engine, entry, false, NULL, NULL));
-    }
-    return CUZK_OK;
-}
-
 static cuzk_status start(cuzk_engine *engine, const cuzk_engine_settings *settings) {
-    CUZK_TRY(cuzk_crew_start(&engine->crew, &engine->lock, engine, cuzk_engine_advance));
+    CUZK_TRY(cuzk_tasks_start(&engine->tasks, &engine->lock, engine, cuzk_engine_advance));
     CUZK_TRY(take_settings(engine, settings));
     CUZK_TRY(cuzk_pool_new(&engine->pool, engine->settings.threads));
-    for (unsigned i = 0; i < engine->station_count; i++)
-        CUZK_TRY(cuzk_device_poll(&engine->stations[i]));
+    for (unsigned i = 0; i < engine->device_count; i++)
+        CUZK_TRY(cuzk_device_poll_unlocking(&engine->devices[i]));
     cuzk_log(CUZK_LOG_INFO, NULL, "%u threads, and a memory budget of %s, of which %s is for the queue",
              engine->settings.threads, cuzk_format_size(engine->budget.total_bytes).text,
              cuzk_format_size(engine->budget.queue_bytes).text);
-    list_keys(engine);
-    CUZK_TRY(order_preloads(engine));
+    CUZK_TRY(cuzk_keys_new(engine, &cuzk_jobs_as_keys_client));
+    CUZK_TRY(cuzk_jobs_new(engine));
     return cuzk_timer_start(engine);
 }
 
@@ -129,7 +95,9 @@ cuzk_status cuzk_engine_new(cuzk_engine **out, const cuzk_engine_settings *setti
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
     pthread_cond_init(&engine->alarm, &monotonic);
     pthread_condattr_destroy(&monotonic);
-    lay_out(engine, devices);
+    engine->device_count = devices->count;
+    for (unsigned i = 0; i < devices->count; i++)
+        engine->devices[i] = (cuzk_engine_device){.engine = engine, .backend = devices->at[i], .index = i};
 
     cuzk_lock(engine);
     const cuzk_status status = start(engine, settings);
@@ -147,69 +115,28 @@ cuzk_status cuzk_engine_new(cuzk_engine **out, const cuzk_engine_settings *setti
     return status;
 }
 
-static void drop_everything(cuzk_engine *engine) {
-    for (unsigned i = 0; i < CUZK_CIRCUITS; i++) {
-        for (unsigned device = 0; device < engine->station_count; device++)
-            cuzk_slot_drop(engine, &engine->entries[i].slots[device]);
-        cuzk_entry_drop(engine, &engine->entries[i]);
-    }
-    engine->settings.result_ttl_seconds = -1;
-    cuzk_records_expire(engine);
-}
-
 void cuzk_engine_free(cuzk_engine *engine) {
     if (!engine) return;
-    cuzk_engine_abort(engine);
+    if (engine->jobs) cuzk_engine_abort(engine);
     cuzk_lock(engine);
-    while (engine->crew.size && (engine->state != CUZK_ENGINE_STOPPED || engine->crew.busy || engine->crew.queued))
-        cuzk_wait_for_change(engine);
+    while (engine->jobs && (engine->state != CUZK_ENGINE_STOPPED || engine->tasks.busy || engine->tasks.queued))
+        cuzk_wait_unlocking(engine);
     engine->closing = true;
     pthread_cond_signal(&engine->alarm);
-    drop_everything(engine);
+    cuzk_keys_free_unlocking(engine);
+    cuzk_jobs_free(engine);
     cuzk_unlock(engine);
     if (engine->timer_runs) pthread_join(engine->timer, NULL);
-    cuzk_crew_dismiss(&engine->crew);
+    cuzk_tasks_dismiss(&engine->tasks);
     cuzk_pool_free(engine->pool);
     pthread_cond_destroy(&engine->alarm);
     pthread_cond_destroy(&engine->changed);
     pthread_mutex_destroy(&engine->lock);
+    for (unsigned i = 0; i < engine->device_count; i++)
+        free(engine->devices[i].cause);
     free(engine->params_dir);
     free(engine->cache_dir);
     free(engine);
-}
-
-cuzk_engine_state cuzk_engine_current_state(cuzk_engine *engine) {
-    cuzk_lock(engine);
-    const cuzk_engine_state state = engine->state;
-    cuzk_unlock(engine);
-    return state;
-}
-
-void cuzk_engine_wait_ready(cuzk_engine *engine) {
-    cuzk_lock(engine);
-    while (engine->state == CUZK_ENGINE_STARTING)
-        cuzk_wait_for_change(engine);
-    cuzk_unlock(engine);
-}
-
-void cuzk_engine_begin_drain(cuzk_engine *engine) {
-    if (engine->state < CUZK_ENGINE_DRAINING) engine->state = CUZK_ENGINE_DRAINING;
-}
-
-void cuzk_engine_drain(cuzk_engine *engine) {
-    cuzk_lock(engine);
-    cuzk_engine_begin_drain(engine);
-    cuzk_engine_advance(engine);
-    cuzk_unlock(engine);
-}
-
-void cuzk_engine_abort(cuzk_engine *engine) {
-    cuzk_lock(engine);
-    cuzk_engine_begin_drain(engine);
-    for (cuzk_job *job = engine->queue; job; job = job->next)
-        cuzk_job_end(job, CUZK_FAIL(CUZK_ERR_CANCELLED, "cancelled: the prover is shutting down"));
-    cuzk_engine_advance(engine);
-    cuzk_unlock(engine);
 }
 
 cuzk_pool *cuzk_engine_pool(cuzk_engine *engine) {

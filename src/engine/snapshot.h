@@ -125,6 +125,10 @@ typedef struct {
 
 typedef enum { CUZK_ENGINE_STARTING, CUZK_ENGINE_READY, CUZK_ENGINE_DRAINING, CUZK_ENGINE_STOPPED } cuzk_engine_state;
 
+static inline bool cuzk_engine_is_ending(cuzk_engine_state state) {
+    return state == CUZK_ENGINE_DRAINING || state == CUZK_ENGINE_STOPPED;
+}
+
 /* "starting", "ready", "draining", "stopped" */
 const char *cuzk_engine_state_name(cuzk_engine_state state);
 

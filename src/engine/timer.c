@@ -1,6 +1,5 @@
 /* The thread for what happens by the clock: the pacer's and batches' deadlines, and a round of upkeep each second. */
-#include "base/log.h"
-#include "engine/core.h"
+#include "engine/jobs/jobs.h"
 
 #include <math.h>
 #include <string.h>
@@ -13,40 +12,12 @@ void cuzk_engine_wake_at(cuzk_engine *engine, double time) {
     pthread_cond_signal(&engine->alarm);
 }
 
-static void watch_job(cuzk_engine *engine, cuzk_job *job, double now) {
-    const bool waits_for_key = job->obstacle == CUZK_OBSTACLE_KEY;
-    const double quiet = now - fmax(job->progress, waits_for_key ? engine->entries[job->circuit].progress : 0);
-    const bool stalled = (job->errands || waits_for_key) && quiet > engine->settings.watchdog_seconds;
-    if (stalled && !job->record->view.stalled)
-        cuzk_log(CUZK_LOG_ERROR, cuzk_job_id(job), "no progress for %.0f s", quiet);
-    job->record->view.stalled = stalled;
-}
-
-/* An errand, since a hung driver must not stop the watchdog. */
-static void poll_device(cuzk_engine *engine, void *subject) {
-    (void)engine;
-    cuzk_station *station = subject;
-    cuzk_device_poll(station);
-    station->polling = false;
-}
-
-static void watch_station(cuzk_engine *engine, cuzk_station *station, double now) {
-    const uint64_t at = ++station->sample_count % CUZK_LOAD_SAMPLES;
-    station->samples[at].time = now;
-    station->samples[at].busy_seconds = cuzk_station_busy_seconds(station, now);
-    if (station->polling || station->health == CUZK_HEALTH_LOST || engine->state == CUZK_ENGINE_STOPPED) return;
-    station->polling = true;
-    cuzk_crew_post(&engine->crew, &station->poll_errand, poll_device, station);
-}
-
 static void keep_up(cuzk_engine *engine, double now) {
-    for (cuzk_job *job = engine->queue; job; job = job->next)
-        watch_job(engine, job, now);
-    for (unsigned i = 0; i < engine->station_count; i++)
-        watch_station(engine, &engine->stations[i], now);
-    cuzk_records_expire(engine);
-    cuzk_crew_fill(&engine->crew);
-    engine->epoch++; /* keys age, and other processes free VRAM */
+    cuzk_jobs_keep_up(engine, now);
+    for (unsigned i = 0; i < engine->device_count; i++)
+        cuzk_device_keep_up(&engine->devices[i], now);
+    cuzk_keys_keep_up(engine);
+    cuzk_tasks_fill(&engine->tasks);
 }
 
 static void *keep_time(void *argument) {

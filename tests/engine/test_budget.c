@@ -1,5 +1,5 @@
 #include "base/numbers.h"
-#include "engine/budget.h"
+#include "engine/policy/budget.h"
 #include "engine/snapshot.h"
 #include "support/check.h"
 

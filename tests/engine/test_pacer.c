@@ -1,5 +1,5 @@
 /* The pacer steers a simulated prover: a CPU that builds witnesses one after another, and a device. */
-#include "engine/pacer.h"
+#include "engine/policy/pacer.h"
 #include "support/check.h"
 
 #include <math.h>

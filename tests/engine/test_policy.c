@@ -1,5 +1,6 @@
 /* The choice of a device's next step, on queues made by hand and a clock that the test sets. */
-#include "engine/policy.h"
+#include "engine/policy/steps.h"
+#include "engine/policy/window.h"
 #include "support/check.h"
 
 #include <math.h>
@@ -88,7 +89,7 @@ static void each_lane_takes_only_its_own(void **state) {
 static void a_job_needs_all_its_witnesses_and_its_key(void **state) {
     (void)state;
     add(CUZK_KIND_POREP, NORMAL, 2)->partitions[1].phase = CUZK_PHASE_BUILDING;
-    idle.ready_circuits &= ~cuzk_mask_of(add(CUZK_KIND_SNAP, NORMAL, 1)->circuit);
+    idle.ready_circuits &= ~CUZK_MASK(add(CUZK_KIND_SNAP, NORMAL, 1)->circuit);
     add(CUZK_KIND_POREP, NORMAL, 1)->ended = true;
     add(CUZK_KIND_POREP, LOW, 1);
     assert_string_equal(steps(0, ALL, 0), "d[d]");
@@ -107,7 +108,7 @@ static void sealing_waits_for_a_deadline_only_while_the_cpu_works_on_it(void **s
     window->obstacle = CUZK_OBSTACLE_KEY;
     assert_string_equal(steps(0, 1, 0), "a");
     window->obstacle = CUZK_OBSTACLE_NONE;
-    idle.ready_circuits &= ~cuzk_mask_of(window->circuit);
+    idle.ready_circuits &= ~CUZK_MASK(window->circuit);
     assert_string_equal(steps(0, 1, 0), "a");
 }
 

@@ -4,7 +4,7 @@
 #include "base/numbers.h"
 #include "base/units.h"
 #include "cli/doctor/doctor.h"
-#include "engine/budget.h"
+#include "engine/policy/budget.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "cli/kit/bar.h"
 #include "cli/kit/settings.h"
-#include "engine/key_source.h"
+#include "engine/keys/source.h"
 #include "engine/workload.h"
 
 #include <errno.h>

@@ -1,0 +1,76 @@
+/* Lets decoded jobs in, strictly in order, once they have a key, a turn and memory for all their witnesses. A job that
+ * waits for a key to load is passed; one that waits for memory is not, or smaller jobs could starve it. */
+#include "engine/jobs/private.h"
+
+static void use_block(cuzk_job *job, cuzk_witness_block *block) {
+    job->block = block;
+    for (unsigned i = 0; i < job->partition_count; i++)
+        job->partitions[i].witness = cuzk_block_witness(block, i);
+}
+
+static void pin_task(cuzk_engine *engine, void *subject) {
+    cuzk_job *job = subject;
+    const cuzk_workers workers = cuzk_job_workers(engine, job, 0);
+    cuzk_witness_block *block = NULL;
+    const cuzk_status status = cuzk_block_pin_unlocking(engine, &workers, &block, job->circuit);
+    if (status == CUZK_OK)
+        use_block(job, block);
+    else
+        cuzk_job_end(engine, job, status);
+    cuzk_job_task_ends(engine, job);
+}
+
+static bool admit(cuzk_engine *engine, cuzk_job *job) {
+    cuzk_witness_block *block = cuzk_block_take(engine, job->circuit);
+    if (block) {
+        use_block(job, block);
+    } else if (cuzk_block_reserve(engine, job->circuit)) {
+        cuzk_job_task_begins(engine, job);
+        cuzk_task_post(&engine->tasks, &job->task, pin_task, job);
+    } else {
+        /* Memory merely to build ahead is not worth a key that was used lately. */
+        const bool pressing = cuzk_policy_rivals(engine->jobs->queue, job) == 0;
+        const cuzk_status status = cuzk_block_seek_memory(engine, job->circuit, job->rank, pressing);
+        if (status != CUZK_OK) cuzk_job_end(engine, job, status);
+        return false;
+    }
+    cuzk_job_set_phase(engine, job, CUZK_JOB_ADMITTED);
+    return true;
+}
+
+static cuzk_obstacle provide_key(cuzk_engine *engine, cuzk_job *job) {
+    const cuzk_mask usable = cuzk_usable_devices(engine) & job->devices;
+    if (usable) return cuzk_keys_provide(engine, job->circuit, usable);
+    cuzk_job_end(engine, job, CUZK_FAIL(CUZK_ERR_DEVICE, "no device is left to prove it"));
+    return CUZK_OBSTACLE_NONE;
+}
+
+void cuzk_advance_admission(cuzk_engine *engine) {
+    const unsigned devices = cuzk_mask_count(cuzk_usable_devices(engine));
+    if (!devices && engine->jobs->queue) {
+        const char *cause = engine->devices[0].cause;
+        cuzk_jobs_end_all(engine, CUZK_FAIL(CUZK_ERR_DEVICE_LOST, "%s", cause ? cause : "every device is lost"));
+    }
+    bool starved = false, full[CUZK_LANES] = {false}, decoding[CUZK_KINDS] = {false};
+    for (cuzk_job *job = engine->jobs->queue; job; job = job->next) {
+        if (job->ended) continue;
+        /* Requests of one kind decode side by side, and the quicker one must not take the other's turn. */
+        bool *behind_a_decode = &decoding[cuzk_kind_index(job->kind)];
+        *behind_a_decode |= !cuzk_job_is_decoded(job);
+        if (!cuzk_job_is_decoded(job)) continue;
+        const cuzk_lane lane = cuzk_lane_of(job->kind);
+        cuzk_obstacle obstacle = starved ? CUZK_OBSTACLE_MEMORY : CUZK_OBSTACLE_NONE;
+        if (job->phase == CUZK_JOB_ADMITTED) {
+            obstacle = provide_key(engine, job);
+        } else if (!starved && !full[lane] && !*behind_a_decode) {
+            /* The first job without a turn gets its key loaded meanwhile. */
+            obstacle = provide_key(engine, job);
+            full[lane] = cuzk_policy_rivals(engine->jobs->queue, job) >=
+                         cuzk_policy_window(&engine->settings, job->kind, job->partition_count, devices);
+            if (obstacle == CUZK_OBSTACLE_NONE && !full[lane] && !job->ended && !admit(engine, job))
+                obstacle = CUZK_OBSTACLE_MEMORY;
+        }
+        cuzk_job_set_obstacle(engine, job, obstacle);
+        starved |= obstacle == CUZK_OBSTACLE_MEMORY;
+    }
+}

@@ -1,0 +1,146 @@
+/* Everything that calls back: ended jobs, answered key calls and events. One task does it, so it happens in order. */
+#include "base/log.h"
+#include "engine/jobs/private.h"
+
+#include <stdlib.h>
+
+enum { MAX_RECORDS = 1024 };
+
+void cuzk_records_expire(cuzk_engine *engine) {
+    const double oldest = cuzk_engine_now(engine) - engine->settings.result_ttl_seconds;
+    cuzk_record **link = &engine->jobs->records;
+    for (unsigned kept = 0; *link && kept < MAX_RECORDS && (*link)->view.life.end > oldest; kept++)
+        link = &(*link)->older;
+    while (*link) {
+        cuzk_record *record = *link;
+        *link = record->older;
+        cuzk_result_release(&record->result);
+    }
+}
+
+static void log_result(const cuzk_result *result) {
+    const double *seconds = result->stage_seconds;
+    if (result->status == CUZK_OK)
+        cuzk_log(CUZK_LOG_INFO, result->job_id,
+                 "%s proved in %.3f s: queue %.3f, decode %.3f, key %.3f, witness %.3f, quotient %.3f, sums %.3f, "
+                 "verify %.3f",
+                 result->circuit, result->total_seconds, seconds[CUZK_STAGE_QUEUE], seconds[CUZK_STAGE_DECODE],
+                 seconds[CUZK_STAGE_KEY], seconds[CUZK_STAGE_WITNESS], seconds[CUZK_STAGE_QUOTIENT],
+                 seconds[CUZK_STAGE_SUMS], seconds[CUZK_STAGE_VERIFY]);
+    else if (result->status == CUZK_ERR_CANCELLED)
+        cuzk_log(CUZK_LOG_INFO, result->job_id, "%s", result->message);
+    else
+        cuzk_log(CUZK_LOG_ERROR, result->job_id, "failed: %s", result->message);
+}
+
+static void close_record(cuzk_engine *engine, cuzk_job *job) {
+    cuzk_record *record = job->record;
+    cuzk_job_view *view = &record->view;
+    const cuzk_status status = record->result.status;
+    const double now = cuzk_engine_now(engine);
+    view->life.end = now;
+    view->stalled = false;
+    view->state = status == CUZK_OK ? "completed" : status == CUZK_ERR_CANCELLED ? "cancelled" : "failed";
+    view->partitions_done = cuzk_job_count(job, CUZK_PHASE_DONE);
+    for (unsigned i = 0; i < job->partition_count; i++)
+        view->partitions[i].state =
+            job->partitions[i].phase == CUZK_PHASE_DONE ? CUZK_PARTITION_DONE : CUZK_PARTITION_FAILED;
+    record->result.total_seconds = now - job->arrival;
+    if (job->warm_up_for) {
+        cuzk_key_calls_warmed_up(job->warm_up_for, &record->result);
+        return;
+    }
+    cuzk_history_add_result(&engine->history, &record->result, now);
+    cuzk_result_keep(&record->result);
+    record->older = engine->jobs->records;
+    engine->jobs->records = record;
+    cuzk_records_expire(engine);
+}
+
+/* All that the job held is given back before its callers hear of it. */
+static void deliver_job_unlocking(cuzk_engine *engine, cuzk_job *job) {
+    cuzk_job_set_obstacle(engine, job, CUZK_OBSTACLE_NONE);
+    cuzk_job_task_begins(engine, job);
+    cuzk_unlock(engine);
+    engine->workload->free(job->claim);
+    if (job->submission.release) job->submission.release(job->submission.release_context);
+    cuzk_lock(engine);
+
+    cuzk_job **link = &engine->jobs->queue;
+    while (*link != job)
+        link = &(*link)->next;
+    *link = job->next;
+    cuzk_budget_refund(&engine->budget, CUZK_USE_REQUESTS, job->charged_bytes);
+    if (job->block) cuzk_block_give_back(engine, job->block);
+    cuzk_keys_note_demand_fell(engine);
+    close_record(engine, job);
+
+    cuzk_unlock(engine);
+    const cuzk_result *result = &job->record->result;
+    if (!job->warm_up_for) log_result(result);
+    while (job->waiters) {
+        cuzk_waiter *waiter = job->waiters;
+        job->waiters = waiter->next;
+        waiter->done(waiter->context, result);
+        free(waiter);
+    }
+    cuzk_result_release(result);
+    free(job);
+    cuzk_lock(engine);
+}
+
+static void deliver_key_call_unlocking(cuzk_engine *engine, cuzk_key_call **link) {
+    cuzk_key_call *call = *link;
+    *link = call->next;
+    cuzk_unlock(engine);
+    if (call->done)
+        call->done(call->context, &call->outcome);
+    else if (call->outcome.status != CUZK_OK && call->outcome.status != CUZK_ERR_UNAVAILABLE)
+        cuzk_log(CUZK_LOG_ERROR, NULL, "cannot preload %s: %s", cuzk_circuit_name(call->circuit),
+                 call->outcome.message);
+    free(call->message);
+    free(call);
+    cuzk_lock(engine);
+}
+
+static void deliver_event_unlocking(cuzk_engine *engine, cuzk_engine_event event) {
+    engine->events_due &= ~CUZK_MASK(event);
+    cuzk_unlock(engine);
+    if (engine->listener.notify) engine->listener.notify(engine->listener.context, event);
+    cuzk_lock(engine);
+}
+
+static cuzk_job *job_due(const cuzk_engine *engine) {
+    cuzk_job *job = engine->jobs->queue;
+    while (job && !(job->ended && job->tasks == 0))
+        job = job->next;
+    return job;
+}
+
+static cuzk_key_call **key_call_due(cuzk_engine *engine) {
+    cuzk_key_call **link = &engine->jobs->key_calls;
+    while (*link && !(*link)->finished)
+        link = &(*link)->next;
+    return *link ? link : NULL;
+}
+
+static void deliver_task(cuzk_engine *engine, void *unused) {
+    (void)unused;
+    const cuzk_mask events = engine->events_due;
+    cuzk_job *job = job_due(engine);
+    cuzk_key_call **call = key_call_due(engine);
+    if (events)
+        deliver_event_unlocking(engine, (cuzk_engine_event)__builtin_ctz(events));
+    else if (job)
+        deliver_job_unlocking(engine, job);
+    else if (call)
+        deliver_key_call_unlocking(engine, call);
+    engine->jobs->delivering = false;
+}
+
+void cuzk_advance_delivery(cuzk_engine *engine) {
+    struct cuzk_jobs *jobs = engine->jobs;
+    if (jobs->delivering) return;
+    jobs->delivering = engine->events_due || job_due(engine) || key_call_due(engine);
+    if (jobs->delivering) cuzk_task_post(&engine->tasks, &jobs->delivery_task, deliver_task, NULL);
+}

@@ -1,0 +1,117 @@
+/* The inside of the jobs. */
+#ifndef CUZK_ENGINE_JOBS_PRIVATE_H
+#define CUZK_ENGINE_JOBS_PRIVATE_H
+
+#include "engine/jobs/jobs.h"
+#include "engine/jobs/record.h"
+#include "engine/policy/pacer.h"
+#include "engine/policy/steps.h"
+#include "engine/policy/window.h"
+
+typedef struct cuzk_waiter {
+    struct cuzk_waiter *next;
+    cuzk_ticket ticket;
+    cuzk_done_fn done;
+    void *context;
+} cuzk_waiter;
+
+/* One lane of one device. */
+typedef struct {
+    cuzk_engine_device *device;
+    cuzk_lane lane;
+    cuzk_step step; /* the one running; its count is 0 if there is none */
+    unsigned circuit;
+    cuzk_device_key *key;
+    double started, held_seconds;
+    cuzk_task task;
+} cuzk_lane_state;
+
+/* A preload or an eviction that has not been answered. */
+typedef struct cuzk_key_call {
+    struct cuzk_key_call *next;
+    unsigned circuit;
+    bool evicts;
+    bool finished;
+    cuzk_mask tried, warmed; /* devices */
+    unsigned warm_ups;       /* still in the queue */
+    bool warm;               /* one of them has succeeded */
+    double started;
+    cuzk_key_outcome outcome;
+    char *message;
+    cuzk_key_done_fn done; /* null for the preloads of start-up */
+    void *context;
+} cuzk_key_call;
+
+struct cuzk_jobs {
+    uint64_t last_serial, last_ticket, last_pass;
+    uint64_t reserved_bytes; /* for messages that are still arriving */
+    cuzk_job *queue;
+    cuzk_record *records; /* of ended jobs, the latest first */
+    cuzk_key_call *key_calls;
+    bool delivering;
+    cuzk_task delivery_task;
+    cuzk_pacer pacer;
+    cuzk_lane_state lanes[CUZK_MAX_DEVICES][CUZK_LANES];
+};
+
+static inline const char *cuzk_job_id(const cuzk_job *job) {
+    return job->record->result.job_id;
+}
+
+static inline cuzk_partition_view *cuzk_partition_view_of(const cuzk_partition *partition) {
+    return &partition->job->record->view.partitions[partition->index];
+}
+
+static inline const char *cuzk_circuit_name(unsigned circuit) {
+    return cuzk_circuit_describe(cuzk_circuit_at(circuit))->name;
+}
+
+/* job.c */
+
+/* Not yet in the queue. Null when out of memory. */
+cuzk_job *cuzk_job_new(cuzk_engine *engine, cuzk_kind kind, int priority);
+void cuzk_job_enqueue(cuzk_engine *engine, cuzk_job *job);
+void cuzk_job_set_phase(cuzk_engine *engine, cuzk_job *job, cuzk_job_phase phase);
+void cuzk_partition_set_phase(cuzk_engine *engine, cuzk_partition *partition, cuzk_phase phase);
+/* For the pool: work at the job's rank that stops when the job ends. */
+cuzk_workers cuzk_job_workers(const cuzk_engine *engine, cuzk_job *job, unsigned partition);
+/* Fixes the outcome, with the thread's message, unless it is fixed already. */
+void cuzk_job_end(cuzk_engine *engine, cuzk_job *job, cuzk_status status);
+void cuzk_job_set_obstacle(cuzk_engine *engine, cuzk_job *job, cuzk_obstacle obstacle);
+/* Each task that uses a job is between these two. */
+void cuzk_job_task_begins(cuzk_engine *engine, cuzk_job *job);
+void cuzk_job_task_ends(cuzk_engine *engine, cuzk_job *job);
+/* Puts a stage in the trace. `partition` and `device` may be -1. */
+void cuzk_job_trace(cuzk_engine *engine, const cuzk_job *job, cuzk_stage stage, int partition, int device,
+                    cuzk_interval time);
+/* A partition's stage, with its task. The second adds the seconds to the job's, and returns them. */
+void cuzk_partition_begin(cuzk_engine *engine, cuzk_partition *partition, cuzk_phase phase, cuzk_stage stage);
+double cuzk_partition_finish(cuzk_engine *engine, cuzk_partition *partition, cuzk_stage stage);
+
+/* witnesses.c */
+
+cuzk_pacer_load cuzk_witnesses_load(const cuzk_engine *engine);
+
+/* lanes.c */
+
+/* What an idle lane would start at that time. */
+cuzk_step cuzk_lane_next_step(const cuzk_lane_state *lane, double now);
+
+/* checking.c */
+
+/* Blinds and verifies a partition that has its sums. */
+void cuzk_checking_start(cuzk_engine *engine, cuzk_partition *partition);
+
+/* delivery.c */
+
+void cuzk_records_expire(cuzk_engine *engine);
+
+/* key_calls.c */
+
+cuzk_status cuzk_key_calls_add(cuzk_engine *engine, unsigned circuit, bool evicts, cuzk_key_done_fn done,
+                               void *context);
+/* Tells the circuit's preloads, with the thread's message, that these devices cannot get the key. */
+void cuzk_key_calls_note_failure(cuzk_engine *engine, unsigned circuit, cuzk_mask devices, cuzk_status status);
+void cuzk_key_calls_warmed_up(cuzk_key_call *call, const cuzk_result *result);
+
+#endif

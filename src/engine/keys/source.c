@@ -1,0 +1,91 @@
+#include "engine/keys/source.h"
+
+#include "engine/workload.h"
+#include "groth16/setup.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+cuzk_key_file_path cuzk_key_path_in(const char *folder, cuzk_circuit_id id, const char *extension) {
+    cuzk_key_file_path path;
+    snprintf(path.text, sizeof path.text, "%s/%s.%s", folder, cuzk_circuit_describe(id)->key_stem, extension);
+    return path;
+}
+
+cuzk_status cuzk_key_find(const cuzk_engine_settings *settings, uint64_t *file_bytes, cuzk_circuit_id id) {
+    static const char *const extensions[] = {"params", "vk"};
+    *file_bytes = 0;
+    if (settings->dev_keys) return CUZK_OK;
+    struct stat files[2];
+    for (unsigned i = 0; i < 2; i++) {
+        const cuzk_key_file_path file = cuzk_key_path_in(settings->params_dir, id, extensions[i]);
+        if (stat(file.text, &files[i]) != 0)
+            return CUZK_FAIL(CUZK_ERR_KEY, "the key for %s is missing: %s: %m", cuzk_circuit_describe(id)->name,
+                             file.text);
+    }
+    *file_bytes = (uint64_t)files[0].st_size;
+    return CUZK_OK;
+}
+
+bool cuzk_key_is_published(const cuzk_engine_settings *settings, cuzk_circuit_id id, const cuzk_vk *vk) {
+    return cuzk_vk_is_published(vk, settings->workload->published(id));
+}
+
+static cuzk_status open_params(const cuzk_engine_settings *settings, cuzk_params **params, cuzk_circuit_id id,
+                               const cuzk_circuit *circuit, const cuzk_vk *vk) {
+    const cuzk_key_file_path file = cuzk_key_path_in(settings->params_dir, id, "params");
+    CUZK_TRY(cuzk_params_open(params, file.text));
+    return cuzk_params_match(*params, circuit, vk);
+}
+
+cuzk_status cuzk_key_match(const cuzk_engine_settings *settings, cuzk_circuit_id id, const cuzk_circuit *circuit,
+                           const cuzk_vk *vk) {
+    if (settings->dev_keys) return CUZK_OK;
+    cuzk_params *params = NULL;
+    const cuzk_status status = open_params(settings, &params, id, circuit, vk);
+    cuzk_params_close(params);
+    return status;
+}
+
+cuzk_status cuzk_key_read_vk(const cuzk_engine_settings *settings, const cuzk_workers *workers, cuzk_vk **out,
+                             cuzk_circuit_id id) {
+    *out = NULL;
+    if (settings->dev_keys) return CUZK_OK;
+    const cuzk_circuit_info *info = settings->workload->published(id);
+    const cuzk_key_file_path file = cuzk_key_path_in(settings->params_dir, id, "vk");
+    cuzk_vk *vk = NULL;
+    CUZK_TRY(cuzk_vk_read(workers, &vk, file.text));
+    cuzk_status status;
+    if (settings->allow_dev_params || cuzk_key_is_published(settings, id, vk))
+        status = cuzk_key_match(settings, id, NULL, vk);
+    else
+        status = CUZK_FAIL(CUZK_ERR_KEY,
+                           "%s is not the published key for %s: its digest is %s, not %s. The chain would refuse its "
+                           "proofs; to use development keys, pass --allow-dev-params or set srs.allow_dev_params",
+                           file.text, info->name, vk->digest.hex, info->vk.digest);
+    if (status == CUZK_OK)
+        *out = vk;
+    else
+        cuzk_vk_free(vk);
+    return status;
+}
+
+uint64_t cuzk_key_fill_bytes(const cuzk_engine_settings *settings, const cuzk_workers *workers,
+                             const cuzk_circuit *circuit) {
+    return settings->dev_keys ? cuzk_setup_bytes(workers, circuit) : cuzk_params_load_bytes(workers, circuit);
+}
+
+cuzk_status cuzk_key_fill(const cuzk_engine_settings *settings, const cuzk_run *run, cuzk_device_key *key,
+                          cuzk_vk **made_vk, cuzk_circuit_id id, const cuzk_vk *vk, cuzk_progress progress) {
+    if (settings->dev_keys) return cuzk_setup_key(run, key, made_vk, settings->dev_seed);
+    const cuzk_load_options options = {
+        .digest = cuzk_key_is_published(settings, id, vk) ? settings->workload->published(id)->params.digest : NULL,
+        .cache_directory = settings->cache_dir ? settings->cache_dir : settings->params_dir,
+        .progress = progress,
+    };
+    cuzk_params *params = NULL;
+    cuzk_status status = open_params(settings, &params, id, key->circuit, vk);
+    if (status == CUZK_OK) status = cuzk_params_load(&run->workers, key, params, &options);
+    cuzk_params_close(params);
+    return status;
+}

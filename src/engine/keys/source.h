@@ -1,0 +1,44 @@
+/* Where keys come from: checked files, or a seed. These calls need no lock, and may be slow. The settings are an
+ * engine's own, with their workload filled in. */
+#ifndef CUZK_ENGINE_KEYS_SOURCE_H
+#define CUZK_ENGINE_KEYS_SOURCE_H
+
+#include "engine/settings.h"
+#include "groth16/params.h"
+
+#include <linux/limits.h>
+#include <string.h>
+
+typedef struct {
+    char text[PATH_MAX + 256]; /* a longer one is cut, and is then still too long for the system */
+} cuzk_key_file_path;
+
+/* `extension` is "params" or "vk". */
+cuzk_key_file_path cuzk_key_path_in(const char *folder, cuzk_circuit_id id, const char *extension);
+
+static inline bool cuzk_vk_is_published(const cuzk_vk *vk, const cuzk_circuit_info *circuit) {
+    return strcmp(vk->digest.hex, circuit->vk.digest) == 0;
+}
+
+/* Quick. CUZK_ERR_KEY, with the path, if one of the two files is absent. A key from a seed has 0 bytes. */
+cuzk_status cuzk_key_find(const cuzk_engine_settings *settings, uint64_t *file_bytes, cuzk_circuit_id id);
+
+/* Reads the .vk, and checks that it may be used and that the .params file starts with it. Null for a seed. */
+cuzk_status cuzk_key_read_vk(const cuzk_engine_settings *settings, const cuzk_workers *workers, cuzk_vk **vk,
+                             cuzk_circuit_id id);
+
+/* Quick. Checks the .params file's counts against the circuit. */
+cuzk_status cuzk_key_match(const cuzk_engine_settings *settings, cuzk_circuit_id id, const cuzk_circuit *circuit,
+                           const cuzk_vk *vk);
+
+bool cuzk_key_is_published(const cuzk_engine_settings *settings, cuzk_circuit_id id, const cuzk_vk *vk);
+
+/* The host memory that filling a key holds while it runs. */
+uint64_t cuzk_key_fill_bytes(const cuzk_engine_settings *settings, const cuzk_workers *workers,
+                             const cuzk_circuit *circuit);
+
+/* Fills a new key. `vk` is what cuzk_key_read_vk gave; a seed gives `*made_vk` instead. */
+cuzk_status cuzk_key_fill(const cuzk_engine_settings *settings, const cuzk_run *run, cuzk_device_key *key,
+                          cuzk_vk **made_vk, cuzk_circuit_id id, const cuzk_vk *vk, cuzk_progress progress);
+
+#endif

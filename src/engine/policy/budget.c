@@ -1,0 +1,77 @@
+#include "engine/policy/budget.h"
+
+#include "base/numbers.h"
+#include "base/units.h"
+#include "engine/policy/terms.h"
+#include "engine/snapshot.h"
+
+cuzk_status cuzk_budget_init(cuzk_budget *budget, const cuzk_engine_settings *settings, uint64_t host_bytes) {
+    const uint64_t automatic = host_bytes - cuzk_min(settings->safety_margin_bytes, host_bytes / 2);
+    const uint64_t total = settings->budget_bytes ? cuzk_min(settings->budget_bytes, host_bytes) : automatic;
+    const uint64_t queue = settings->max_queued_bytes ? settings->max_queued_bytes : cuzk_min(total / 4, 4 * CUZK_GIB);
+    if (queue >= total)
+        return CUZK_FAIL(CUZK_ERR_INPUT, "a queue of %s leaves nothing of a memory budget of %s",
+                         cuzk_format_size(queue).text, cuzk_format_size(total).text);
+    *budget = (cuzk_budget){.total_bytes = total, .queue_bytes = queue, .max_jobs = settings->max_queued_jobs};
+    return CUZK_OK;
+}
+
+uint64_t cuzk_budget_used(const cuzk_budget *budget) {
+    uint64_t used = 0;
+    for (unsigned use = 0; use < CUZK_USES; use++)
+        used += budget->used[use];
+    return used;
+}
+
+uint64_t cuzk_budget_capacity(const cuzk_budget *budget) {
+    return budget->total_bytes - budget->queue_bytes;
+}
+
+uint64_t cuzk_budget_available(const cuzk_budget *budget) {
+    return cuzk_less(cuzk_budget_capacity(budget), cuzk_budget_used(budget) - budget->used[CUZK_USE_REQUESTS]);
+}
+
+void cuzk_budget_charge(cuzk_budget *budget, cuzk_use use, uint64_t bytes) {
+    budget->used[use] += bytes;
+    budget->peak_bytes = cuzk_max(budget->peak_bytes, cuzk_budget_used(budget));
+}
+
+void cuzk_budget_refund(cuzk_budget *budget, cuzk_use use, uint64_t bytes) {
+    budget->used[use] -= bytes;
+}
+
+void cuzk_budget_adjust(cuzk_budget *budget, cuzk_use use, uint64_t *charged, uint64_t bytes) {
+    cuzk_budget_refund(budget, use, *charged);
+    cuzk_budget_charge(budget, use, bytes);
+    *charged = bytes;
+}
+
+/* Sealing may fill three quarters of a bound, WindowPoSt all but a sixteenth, and WinningPoSt all of it. */
+static uint64_t share_of(uint64_t bound, int32_t kind) {
+    if (cuzk_is_sealing(kind)) return cuzk_max(bound - cuzk_div_up(bound, 4), 1);
+    return kind == CUZK_KIND_WINNING_POST ? bound : bound - bound / 16;
+}
+
+cuzk_status cuzk_budget_enqueue(cuzk_budget *budget, uint64_t bytes, int32_t kind) {
+    const uint64_t limit = share_of(budget->queue_bytes, kind), used = budget->used[CUZK_USE_REQUESTS];
+    if (bytes > limit)
+        return CUZK_FAIL(CUZK_ERR_MEMORY, "the request needs %s, and the queue can never give it more than %s",
+                         cuzk_format_size(bytes).text, cuzk_format_size(limit).text);
+    if (used > limit - bytes)
+        return CUZK_FAIL(CUZK_ERR_BUSY, "the queue is full: the request needs %s, and %s of %s are taken",
+                         cuzk_format_size(bytes).text, cuzk_format_size(used).text, cuzk_format_size(limit).text);
+    cuzk_budget_charge(budget, CUZK_USE_REQUESTS, bytes);
+    return CUZK_OK;
+}
+
+cuzk_status cuzk_budget_has_place(const cuzk_budget *budget, const unsigned live[CUZK_KINDS], cuzk_kind kind) {
+    unsigned jobs = 0;
+    for (unsigned i = 0; i < CUZK_KINDS; i++)
+        jobs += live[i];
+    /* A bound too small to be shared out still lets one PoSt of each kind in. */
+    const bool first_post = !cuzk_is_sealing(kind) && live[cuzk_kind_index(kind)] == 0;
+    const unsigned limit = (unsigned)share_of(budget->max_jobs, kind);
+    if (jobs < limit || first_post) return CUZK_OK;
+    return CUZK_FAIL(CUZK_ERR_BUSY, "the queue is full: it holds %u jobs, and takes %s only below %u", jobs,
+                     cuzk_engine_kind_name(kind), limit);
+}

@@ -1,0 +1,46 @@
+/* The one account of host memory. It only counts: the caller locks it, and allocates.
+ *
+ * The queue's share is set aside for good, so that a request never waits for a key and a key never for a request. */
+#ifndef CUZK_ENGINE_POLICY_BUDGET_H
+#define CUZK_ENGINE_POLICY_BUDGET_H
+
+#include "engine/settings.h"
+
+typedef enum {
+    CUZK_USE_REQUESTS,
+    CUZK_USE_WITNESSES,
+    CUZK_USE_KEYS,
+    CUZK_USE_CIRCUITS,
+    CUZK_USE_WORKSPACE,
+    CUZK_USES
+} cuzk_use;
+
+typedef struct {
+    uint64_t total_bytes, queue_bytes, peak_bytes;
+    uint64_t used[CUZK_USES];
+    unsigned max_jobs;
+} cuzk_budget;
+
+/* `host_bytes` is what the machine and its cgroups allow. */
+cuzk_status cuzk_budget_init(cuzk_budget *budget, const cuzk_engine_settings *settings, uint64_t host_bytes);
+
+uint64_t cuzk_budget_used(const cuzk_budget *budget);
+
+/* What all uses but requests may take together, and what they have left of it. */
+uint64_t cuzk_budget_capacity(const cuzk_budget *budget);
+uint64_t cuzk_budget_available(const cuzk_budget *budget);
+
+/* Charging always succeeds, so ask first. */
+void cuzk_budget_charge(cuzk_budget *budget, cuzk_use use, uint64_t bytes);
+void cuzk_budget_refund(cuzk_budget *budget, cuzk_use use, uint64_t bytes);
+
+/* Makes `*charged`, which is what one holder has been charged so far, equal to `bytes`. */
+void cuzk_budget_adjust(cuzk_budget *budget, cuzk_use use, uint64_t *charged, uint64_t bytes);
+
+/* Charges a request if its kind's part of the queue has room. Kind 0 is unknown. */
+cuzk_status cuzk_budget_enqueue(cuzk_budget *budget, uint64_t bytes, int32_t kind);
+
+/* Whether one more job may join those that are live, counted by kind. */
+cuzk_status cuzk_budget_has_place(const cuzk_budget *budget, const unsigned live[CUZK_KINDS], cuzk_kind kind);
+
+#endif

@@ -1,0 +1,103 @@
+/* A job and its partitions, as the scheduler sees them. The engine's lock guards all of it, except that `ended` may be
+ * read at any time and a running task owns the data that it works on. docs/scheduling.md draws the phases. */
+#ifndef CUZK_ENGINE_POLICY_JOB_H
+#define CUZK_ENGINE_POLICY_JOB_H
+
+#include "engine/engine.h"
+#include "engine/policy/terms.h"
+#include "engine/tasks.h"
+#include "filecoin/claim.h"
+
+#include <stdatomic.h>
+
+typedef enum {
+    CUZK_PHASE_PENDING,
+    CUZK_PHASE_BUILDING,
+    CUZK_PHASE_BUILT,
+    CUZK_PHASE_QUOTIENT,
+    CUZK_PHASE_AWAITING_SUMS,
+    CUZK_PHASE_SUMS,
+    CUZK_PHASE_VERIFYING,
+    CUZK_PHASE_DONE,
+} cuzk_phase;
+
+#define CUZK_PHASES_UNBUILT (CUZK_MASK(CUZK_PHASE_PENDING) | CUZK_MASK(CUZK_PHASE_BUILDING))
+#define CUZK_PHASES_ON_DEVICE                                                                                          \
+    (CUZK_MASK(CUZK_PHASE_QUOTIENT) | CUZK_MASK(CUZK_PHASE_AWAITING_SUMS) | CUZK_MASK(CUZK_PHASE_SUMS))
+
+typedef struct cuzk_job cuzk_job;
+
+typedef struct {
+    cuzk_job *job;
+    unsigned index;
+    cuzk_phase phase;
+    unsigned device;         /* from its quotient on */
+    uint64_t key_generation; /* that of the latest key to be loaded by then */
+    uint64_t pass;           /* the number of its pass over the key */
+    unsigned failures;
+    cuzk_mask failed_devices;
+    cuzk_witness witness;
+    blst_p1 quotient;
+    cuzk_witness_sums sums;
+    cuzk_task task;
+} cuzk_partition;
+
+typedef enum {
+    CUZK_JOB_NEW,
+    CUZK_JOB_DECODING,
+    CUZK_JOB_DECODED,
+    CUZK_JOB_ADMITTED, /* it has memory for its witnesses */
+} cuzk_job_phase;
+
+struct cuzk_job {
+    cuzk_job *next; /* by rank */
+    uint64_t rank;
+    cuzk_kind kind;
+    int priority;
+    double arrival;
+    cuzk_job_phase phase;
+    cuzk_obstacle obstacle;
+    atomic_bool ended; /* its outcome is fixed; it stays in the queue until its tasks have stopped */
+    bool shares_no_pass;
+    struct cuzk_key_call *warm_up_for; /* a warm-up has no request, and counts nowhere */
+    cuzk_mask devices;                 /* those that may prove it */
+
+    cuzk_submission submission;
+    uint64_t message_bytes, charged_bytes;
+    struct cuzk_waiter *waiters;
+    bool detached; /* it runs on with no waiters */
+
+    cuzk_claim *claim;
+    unsigned circuit; /* a cuzk_circuit_index, once decoded */
+    struct cuzk_witness_block *block;
+    unsigned partition_count;
+    cuzk_partition partitions[CUZK_MAX_PARTITIONS];
+
+    struct cuzk_record *record;
+    cuzk_task task;
+    unsigned tasks;              /* running now */
+    double idle_since, progress; /* when its last stage ended; when it last showed life */
+};
+
+/* How many of its partitions are in one of these phases. */
+static inline unsigned cuzk_job_count_among(const cuzk_job *job, cuzk_mask phases) {
+    unsigned count = 0;
+    for (unsigned i = 0; i < job->partition_count; i++)
+        count += cuzk_mask_has(phases, job->partitions[i].phase);
+    return count;
+}
+
+static inline unsigned cuzk_job_count(const cuzk_job *job, cuzk_phase phase) {
+    return cuzk_job_count_among(job, CUZK_MASK(phase));
+}
+
+/* Only then is its circuit known. */
+static inline bool cuzk_job_is_decoded(const cuzk_job *job) {
+    return job->phase == CUZK_JOB_DECODED || job->phase == CUZK_JOB_ADMITTED;
+}
+
+static inline bool cuzk_job_is_built(const cuzk_job *job) {
+    return job->phase == CUZK_JOB_ADMITTED && cuzk_job_count_among(job, CUZK_PHASES_UNBUILT) == 0;
+}
+
+#endif
