@@ -23,12 +23,10 @@ static void lose(cuzk_engine_device *device) {
     cuzk_log(CUZK_LOG_ERROR, NULL, "device %u is lost until a restart, so the prover drains: %s", device->index,
              cuzk_error_message());
     device->cause = strdup(cuzk_error_message());
-    bool first = true;
-    for (unsigned i = 0; i < device->engine->device_count; i++)
-        first &= device->engine->devices[i].state != CUZK_DEVICE_LOST;
     set_state(device, CUZK_DEVICE_LOST);
-    if (first) cuzk_engine_raise(device->engine, CUZK_EVENT_DEVICE_LOST);
-    cuzk_engine_begin_drain(device->engine);
+    cuzk_engine_raise(device->engine, CUZK_EVENT_DEVICE_LOST);
+    cuzk_engine_stop_sealing(device->engine);
+    if (!cuzk_usable_devices(device->engine)) cuzk_engine_stop_taking_jobs(device->engine);
 }
 
 void cuzk_device_failed(cuzk_engine_device *device, cuzk_status status) {
@@ -112,7 +110,7 @@ void cuzk_device_keep_up(cuzk_engine_device *device, double now) {
     const uint64_t at = ++device->sample_count % CUZK_LOAD_SAMPLES;
     device->samples[at].time = now;
     device->samples[at].busy_seconds = cuzk_device_busy_seconds(device, now);
-    if (device->polling || device->state == CUZK_DEVICE_LOST || device->engine->state == CUZK_ENGINE_STOPPED) return;
+    if (device->polling || device->state == CUZK_DEVICE_LOST || device->engine->life == CUZK_LIFE_STOPPED) return;
     device->polling = true;
     cuzk_task_post(&device->engine->tasks, &device->poll_task, poll_task, device);
 }

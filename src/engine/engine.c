@@ -23,6 +23,7 @@ static void ask_each_stage(cuzk_engine *engine) {
     cuzk_advance_key_calls(engine);
     cuzk_advance_decoding(engine);
     cuzk_advance_lifecycle(engine);
+    cuzk_advance_health(engine);
     cuzk_advance_delivery(engine);
 }
 
@@ -119,7 +120,7 @@ void cuzk_engine_free(cuzk_engine *engine) {
     if (!engine) return;
     if (engine->jobs) cuzk_engine_abort(engine);
     cuzk_lock(engine);
-    while (engine->jobs && (engine->state != CUZK_ENGINE_STOPPED || engine->tasks.busy || engine->tasks.queued))
+    while (engine->jobs && (engine->life != CUZK_LIFE_STOPPED || engine->tasks.busy || engine->tasks.queued))
         cuzk_wait_unlocking(engine);
     engine->closing = true;
     pthread_cond_signal(&engine->alarm);

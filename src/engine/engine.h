@@ -8,18 +8,22 @@
 
 #include "engine/settings.h"
 #include "engine/snapshot.h"
+#include "engine/uploads.h"
 #include "filecoin/request.h"
 
 typedef struct cuzk_engine cuzk_engine;
 
 typedef enum {
-    CUZK_EVENT_READY,       /* the preloads and WinningPoSt's warm-up are over; a key that failed is logged */
-    CUZK_EVENT_DEVICE_LOST, /* the engine now drains by itself; the process should then exit non-zero */
-    CUZK_EVENT_STOPPED,     /* draining is over, and every job's callbacks have returned */
+    CUZK_EVENT_READY,          /* start-up is over, with or without faults: see cuzk_engine_health */
+    CUZK_EVENT_HEALTH_CHANGED, /* its state or its faults; the only event that can come more than once */
+    CUZK_EVENT_DEVICE_LOST,    /* the engine now ends sealing by itself; the process should then exit non-zero */
+    CUZK_EVENT_SEALING_ENDED,  /* it takes no sealing jobs, and has answered all that it had */
+    CUZK_EVENT_STOPPED,        /* draining is over, and every job's callbacks have returned */
+    CUZK_EVENTS
 } cuzk_engine_event;
 
 typedef struct {
-    void (*notify)(void *context, cuzk_engine_event event); /* each event comes once at most */
+    void (*notify)(void *context, cuzk_engine_event event);
     void *context;
 } cuzk_engine_listener;
 
@@ -27,13 +31,20 @@ typedef struct {
 cuzk_status cuzk_engine_new(cuzk_engine **engine, const cuzk_engine_settings *settings, const cuzk_devices *devices,
                             const cuzk_engine_listener *listener);
 
-/* Blocks. Cancels what is left; every callback that is due is called first. `engine` may be null. */
+/* Blocks, for as long as a call to a device or a file hangs. Cancels what is left; every callback that is due is called
+ * first. `engine` may be null. */
 void cuzk_engine_free(cuzk_engine *engine);
 
 cuzk_engine_state cuzk_engine_current_state(cuzk_engine *engine);
 
+/* Its state, and what keeps it from proving. An unready engine still takes jobs, and recovers by itself. */
+void cuzk_engine_health(cuzk_engine *engine, cuzk_health *health);
+
 /* Blocks until the engine is no longer starting. */
 void cuzk_engine_wait_ready(cuzk_engine *engine);
+
+/* The first half of a drain: refuses new sealing jobs and finishes those that it has, but goes on taking PoSt. */
+void cuzk_engine_end_sealing(cuzk_engine *engine);
 
 /* Refuses new jobs, and finishes those that it has. */
 void cuzk_engine_drain(cuzk_engine *engine);
@@ -45,12 +56,6 @@ void cuzk_engine_abort(cuzk_engine *engine);
 cuzk_pool *cuzk_engine_pool(cuzk_engine *engine);
 
 /* Jobs. */
-
-/* Sets queue memory aside for a message before it is received. `kind` is 0 if it is not known yet; knowing it keeps
- * sealing requests out of PoSt's room even while they arrive. A message of up to 1 MiB, as WinningPoSt's and every
- * other call's are, has room of its own. CUZK_ERR_BUSY if it does not fit now, CUZK_ERR_MEMORY if it never can. */
-cuzk_status cuzk_engine_reserve(cuzk_engine *engine, uint64_t bytes, int32_t kind);
-void cuzk_engine_unreserve(cuzk_engine *engine, uint64_t bytes);
 
 /* Called once. `result` is valid until it returns, unless kept. */
 typedef void (*cuzk_done_fn)(void *context, const cuzk_result *result);

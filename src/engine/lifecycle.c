@@ -1,61 +1,71 @@
-/* An engine's state, from starting to stopped, and the events that tell of it. */
+/* An engine's life, from starting to stopped, and the events that tell of it. */
 #include "engine/jobs/jobs.h"
 
-void cuzk_engine_set_state(cuzk_engine *engine, cuzk_engine_state state) {
-    static const cuzk_mask successors[] = {
-        [CUZK_ENGINE_STARTING] = CUZK_MASK(CUZK_ENGINE_READY) | CUZK_MASK(CUZK_ENGINE_DRAINING),
-        [CUZK_ENGINE_READY] = CUZK_MASK(CUZK_ENGINE_DRAINING),
-        [CUZK_ENGINE_DRAINING] = CUZK_MASK(CUZK_ENGINE_STOPPED),
-        [CUZK_ENGINE_STOPPED] = 0,
+#define TAKING_SEALING (CUZK_MASK(CUZK_LIFE_STARTING) | CUZK_MASK(CUZK_LIFE_SERVING))
+#define TAKING_POST (TAKING_SEALING | CUZK_MASK(CUZK_LIFE_ENDING_SEALING) | CUZK_MASK(CUZK_LIFE_POST_ONLY))
+
+static void set_life(cuzk_engine *engine, cuzk_life life) {
+    static const cuzk_mask predecessors[] = {
+        [CUZK_LIFE_SERVING] = CUZK_MASK(CUZK_LIFE_STARTING),         [CUZK_LIFE_ENDING_SEALING] = TAKING_SEALING,
+        [CUZK_LIFE_POST_ONLY] = CUZK_MASK(CUZK_LIFE_ENDING_SEALING), [CUZK_LIFE_FINISHING] = TAKING_POST,
+        [CUZK_LIFE_STOPPED] = CUZK_MASK(CUZK_LIFE_FINISHING),
     };
-    CUZK_INVARIANT(cuzk_mask_has(successors[engine->state], state));
-    engine->state = state;
+    CUZK_INVARIANT(cuzk_mask_has(predecessors[life], engine->life));
+    engine->life = life;
+    if (life == CUZK_LIFE_SERVING) cuzk_engine_raise(engine, CUZK_EVENT_READY);
+    if (life == CUZK_LIFE_POST_ONLY || life == CUZK_LIFE_STOPPED) cuzk_engine_raise(engine, CUZK_EVENT_SEALING_ENDED);
+    if (life == CUZK_LIFE_STOPPED) cuzk_engine_raise(engine, CUZK_EVENT_STOPPED);
     cuzk_note_change(engine);
 }
 
 void cuzk_engine_raise(cuzk_engine *engine, cuzk_engine_event event) {
+    if (event != CUZK_EVENT_HEALTH_CHANGED && cuzk_mask_has(engine->events_raised, event)) return;
+    engine->events_raised |= CUZK_MASK(event);
     engine->events_due |= CUZK_MASK(event);
     cuzk_note_change(engine);
 }
 
-void cuzk_advance_lifecycle(cuzk_engine *engine) {
-    if (engine->state == CUZK_ENGINE_STARTING && !cuzk_jobs_are_preloading(engine)) {
-        cuzk_engine_set_state(engine, CUZK_ENGINE_READY);
-        cuzk_engine_raise(engine, CUZK_EVENT_READY);
-    }
-    if (engine->state == CUZK_ENGINE_DRAINING && cuzk_jobs_are_all_answered(engine)) {
-        cuzk_engine_set_state(engine, CUZK_ENGINE_STOPPED);
-        cuzk_engine_raise(engine, CUZK_EVENT_STOPPED);
-    }
+bool cuzk_engine_takes(const cuzk_engine *engine, cuzk_kind kind) {
+    return cuzk_mask_has(cuzk_is_sealing(kind) ? TAKING_SEALING : TAKING_POST, engine->life);
 }
 
-cuzk_engine_state cuzk_engine_current_state(cuzk_engine *engine) {
-    cuzk_lock(engine);
-    const cuzk_engine_state state = engine->state;
-    cuzk_unlock(engine);
-    return state;
+void cuzk_engine_stop_sealing(cuzk_engine *engine) {
+    if (cuzk_mask_has(TAKING_SEALING, engine->life)) set_life(engine, CUZK_LIFE_ENDING_SEALING);
+}
+
+void cuzk_engine_stop_taking_jobs(cuzk_engine *engine) {
+    if (cuzk_mask_has(TAKING_POST, engine->life)) set_life(engine, CUZK_LIFE_FINISHING);
+}
+
+void cuzk_advance_lifecycle(cuzk_engine *engine) {
+    if (engine->life == CUZK_LIFE_STARTING && !cuzk_jobs_are_preloading(engine)) set_life(engine, CUZK_LIFE_SERVING);
+    if (engine->life == CUZK_LIFE_ENDING_SEALING && !cuzk_jobs_are_sealing(engine))
+        set_life(engine, CUZK_LIFE_POST_ONLY);
+    if (engine->life == CUZK_LIFE_FINISHING && cuzk_jobs_are_all_answered(engine)) set_life(engine, CUZK_LIFE_STOPPED);
 }
 
 void cuzk_engine_wait_ready(cuzk_engine *engine) {
     cuzk_lock(engine);
-    while (engine->state == CUZK_ENGINE_STARTING)
+    while (engine->life == CUZK_LIFE_STARTING)
         cuzk_wait_unlocking(engine);
     cuzk_unlock(engine);
 }
 
-void cuzk_engine_begin_drain(cuzk_engine *engine) {
-    if (!cuzk_engine_is_ending(engine->state)) cuzk_engine_set_state(engine, CUZK_ENGINE_DRAINING);
+void cuzk_engine_end_sealing(cuzk_engine *engine) {
+    cuzk_lock(engine);
+    cuzk_engine_stop_sealing(engine);
+    cuzk_unlock(engine);
 }
 
 void cuzk_engine_drain(cuzk_engine *engine) {
     cuzk_lock(engine);
-    cuzk_engine_begin_drain(engine);
+    cuzk_engine_stop_taking_jobs(engine);
     cuzk_unlock(engine);
 }
 
 void cuzk_engine_abort(cuzk_engine *engine) {
     cuzk_lock(engine);
-    cuzk_engine_begin_drain(engine);
+    cuzk_engine_stop_taking_jobs(engine);
     cuzk_jobs_end_all(engine, CUZK_FAIL(CUZK_ERR_CANCELLED, "cancelled: the prover is shutting down"));
     cuzk_unlock(engine);
 }

@@ -27,6 +27,11 @@ const char *cuzk_tier_name(cuzk_tier tier) {
 }
 
 const char *cuzk_engine_state_name(cuzk_engine_state state) {
-    static const char *const names[] = {"starting", "ready", "draining", "stopped"};
+    static const char *const names[] = {"starting", "ready", "unready", "draining", "stopped"};
     return names[state];
+}
+
+const char *cuzk_fault_kind_name(cuzk_fault_kind kind) {
+    static const char *const names[] = {"key_folder", "key", "key_size", "device"};
+    return names[kind];
 }

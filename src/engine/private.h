@@ -45,6 +45,15 @@ typedef struct {
     cuzk_task poll_task;
 } cuzk_engine_device;
 
+typedef enum {
+    CUZK_LIFE_STARTING,
+    CUZK_LIFE_SERVING,
+    CUZK_LIFE_ENDING_SEALING, /* it takes only PoSt, and finishes the sealing jobs that it has */
+    CUZK_LIFE_POST_ONLY,      /* it has none left */
+    CUZK_LIFE_FINISHING,      /* it takes nothing */
+    CUZK_LIFE_STOPPED,
+} cuzk_life;
+
 struct cuzk_engine {
     /* Fixed at the start. */
     cuzk_engine_settings settings;
@@ -64,8 +73,9 @@ struct cuzk_engine {
     cuzk_tasks tasks;
     bool needs_advance; /* something has changed since the last one */
 
-    cuzk_engine_state state;
-    cuzk_mask events_due; /* of cuzk_engine_event */
+    cuzk_life life;
+    cuzk_mask events_due, events_raised; /* of cuzk_engine_event */
+    cuzk_health health;
 
     cuzk_budget budget;
     cuzk_history history;
@@ -122,10 +132,19 @@ _Noreturn void cuzk_invariant_broken(const char *condition, const char *file, in
 
 /* lifecycle.c */
 
-void cuzk_engine_set_state(cuzk_engine *engine, cuzk_engine_state state);
 void cuzk_engine_raise(cuzk_engine *engine, cuzk_engine_event event);
-void cuzk_engine_begin_drain(cuzk_engine *engine);
+void cuzk_engine_stop_sealing(cuzk_engine *engine);
+void cuzk_engine_stop_taking_jobs(cuzk_engine *engine);
+bool cuzk_engine_takes(const cuzk_engine *engine, cuzk_kind kind);
 void cuzk_advance_lifecycle(cuzk_engine *engine);
+
+/* health.c */
+
+/* Notes a fault with the thread's message, in place of any that its subject has. */
+void cuzk_fault_set(cuzk_engine *engine, cuzk_fault_kind kind, const char *subject);
+void cuzk_fault_clear(cuzk_engine *engine, const char *subject);
+/* Derives the state that callers see. */
+void cuzk_advance_health(cuzk_engine *engine);
 
 /* timer.c */
 
@@ -137,7 +156,7 @@ void cuzk_engine_wake_at(cuzk_engine *engine, double time);
 
 /* The devices in good health; failing those, the ones set aside. */
 cuzk_mask cuzk_usable_devices(const cuzk_engine *engine);
-/* Notes a failure with the thread's message. A lost device drains the engine. */
+/* Notes a failure with the thread's message. A lost device ends sealing, and the last one everything. */
 void cuzk_device_failed(cuzk_engine_device *device, cuzk_status status);
 void cuzk_device_succeeded(cuzk_engine_device *device);
 void cuzk_advance_devices(cuzk_engine *engine);

@@ -20,7 +20,8 @@ static void report_memory(const cuzk_engine *engine, cuzk_memory_view *memory) {
 static void report(const cuzk_engine *engine, cuzk_snapshot *snapshot) {
     const double now = cuzk_engine_now(engine);
     snapshot->uptime_seconds = now;
-    snapshot->state = engine->state;
+    snapshot->state = engine->health.state;
+    snapshot->health = engine->health;
     snapshot->threads = engine->settings.threads;
     snapshot->synthesis_max_concurrent = engine->settings.max_parallel_synthesis;
     cuzk_history_report(&engine->history, snapshot, now);

@@ -4,6 +4,7 @@
 #define CUZK_ENGINE_SNAPSHOT_H
 
 #include "device/devices.h"
+#include "engine/health.h"
 #include "engine/result.h"
 
 /* Indexes the arrays that have an entry for each kind. */
@@ -59,7 +60,7 @@ typedef struct {
     int ordinal;
     char name[96], uuid[48];
     uint64_t vram_total_bytes, vram_used_bytes, vram_free_bytes, vram_peak_bytes; /* at most a second old */
-    const char *health;                                                           /* "ok", "set_aside" or "lost" */
+    const char *health;             /* "ok", "set_aside", "stalled" or "lost" */
     bool proving;                   /* the next four are set only if so; WinningPoSt hides the job that it holds up */
     char job_id[CUZK_JOB_ID_BYTES]; /* else empty */
     cuzk_kind kind;
@@ -123,20 +124,12 @@ typedef struct {
     uint64_t pinned_allocations, pinned_reuses;
 } cuzk_memory_view;
 
-typedef enum { CUZK_ENGINE_STARTING, CUZK_ENGINE_READY, CUZK_ENGINE_DRAINING, CUZK_ENGINE_STOPPED } cuzk_engine_state;
-
-static inline bool cuzk_engine_is_ending(cuzk_engine_state state) {
-    return state == CUZK_ENGINE_DRAINING || state == CUZK_ENGINE_STOPPED;
-}
-
-/* "starting", "ready", "draining", "stopped" */
-const char *cuzk_engine_state_name(cuzk_engine_state state);
-
 enum { CUZK_RECENT_FAILURES = 16, CUZK_RECENT_JOBS = 64 };
 
 typedef struct {
     double uptime_seconds;
-    cuzk_engine_state state;
+    cuzk_engine_state state; /* the same as in `health` */
+    cuzk_health health;
     unsigned threads;
     cuzk_memory_view memory;
 

@@ -71,12 +71,20 @@ static void on_stopped(void *context) {
     if (daemon->running) cuzk_grpc_server_stop(daemon->grpc);
 }
 
+static void on_sealing_ended(void *context) {
+    daemon_state *daemon = context;
+    if (daemon->running) cuzk_engine_drain(daemon->services.engine);
+}
+
 /* On any thread. Letters keep their order, so every job's answer is written before the server stops. */
 static void on_engine_event(void *context, cuzk_engine_event event) {
-    static void (*const handlers[])(void *) = {
-        [CUZK_EVENT_READY] = on_ready, [CUZK_EVENT_DEVICE_LOST] = on_device_lost, [CUZK_EVENT_STOPPED] = on_stopped};
+    static void (*const handlers[])(void *) = {[CUZK_EVENT_READY] = on_ready,
+                                               [CUZK_EVENT_DEVICE_LOST] = on_device_lost,
+                                               [CUZK_EVENT_SEALING_ENDED] = on_sealing_ended,
+                                               [CUZK_EVENT_STOPPED] = on_stopped};
     daemon_state *daemon = context;
-    cuzk_mailbox_post(daemon->services.loop, &daemon->engine_events[event], handlers[event], daemon);
+    if (handlers[event])
+        cuzk_mailbox_post(daemon->services.loop, &daemon->engine_events[event], handlers[event], daemon);
 }
 
 /* Starting. */

@@ -137,6 +137,12 @@ static void lose_device_0(void) {
     rig.gpus[0].errors[CALL_QUOTIENT] = INT_MAX;
     for (unsigned i = 0; i < rig.gpu_count; i++)
         rig.gpus[i].main_steps.closed = false;
+    wait_until(rig.events[CUZK_EVENT_SEALING_ENDED]);
+    assert_fails(send_call(draft(SNAP, 0), true), CUZK_ERR_UNAVAILABLE, "shutting down");
+    if (rig.gpu_count > 1) {
+        assert_proved(submit(WINNING, 0));
+        cuzk_engine_drain(rig.engine);
+    }
     wait_until(rig.events[CUZK_EVENT_STOPPED]);
     assert_int_equal(rig.events[CUZK_EVENT_DEVICE_LOST], 1);
     assert_string_equal(look()->devices[0].health, "lost");
@@ -165,7 +171,7 @@ static void the_other_devices_finish_the_queue_of_a_lost_one(void **state) {
     wait_until(rig.gpus[0].main_steps.waiting);
     lose_device_0();
     assert_int_equal(look()->total_failed, 1);
-    assert_int_equal(look()->total_completed, 5);
+    assert_int_equal(look()->total_completed, 6);
 }
 
 static void a_failed_warm_up_is_reported(void **state) {

@@ -258,6 +258,26 @@ static void draining_finishes_what_it_has(void **state) {
     assert_int_equal(rig.events[CUZK_EVENT_READY] + rig.events[CUZK_EVENT_STOPPED], 2);
 }
 
+static void post_is_served_while_sealing_ends(void **state) {
+    (void)state;
+    const call *running = start_stalled();
+    cuzk_engine_end_sealing(rig.engine);
+    assert_int_equal(cuzk_engine_current_state(rig.engine), CUZK_ENGINE_DRAINING);
+    assert_fails(send_call(draft(SNAP, 0), true), CUZK_ERR_UNAVAILABLE, "shutting down");
+    assert_proved(submit(WINNING, 0));
+    const call *window = submit(WINDOW, 0);
+    assert_int_equal(rig.events[CUZK_EVENT_SEALING_ENDED], 0);
+    rig.gpus[0].main_steps.closed = false;
+    wait_until(rig.events[CUZK_EVENT_SEALING_ENDED]);
+    assert_int_equal(running->answers, 1);
+    assert_proved(window);
+    assert_proved(submit(WINDOW, 0));
+    assert_int_equal(rig.events[CUZK_EVENT_STOPPED], 0);
+    cuzk_engine_drain(rig.engine);
+    wait_until(rig.events[CUZK_EVENT_STOPPED]);
+    assert_int_equal(rig.events[CUZK_EVENT_SEALING_ENDED], 1);
+}
+
 static void aborting_cancels_what_it_has(void **state) {
     (void)state;
     const call *running = start_stalled(), *queued = submit(SNAP, 0);
@@ -328,6 +348,7 @@ int main(void) {
         rig_test(a_burst_stays_bounded_and_leaves_room_for_post),
         rig_test(a_reservation_passes_to_its_job),
         rig_test(draining_finishes_what_it_has),
+        rig_test(post_is_served_while_sealing_ends),
         rig_test(aborting_cancels_what_it_has),
         rig_test(freeing_answers_every_caller),
         rig_test(a_late_finisher_does_not_hide_the_next_job),

@@ -119,7 +119,8 @@ static cuzk_status accept_request(cuzk_engine *engine, cuzk_receipt *receipt, co
         return CUZK_FAIL(CUZK_ERR_INPUT, "proof_kind is %d; it must be from 1 to 4", request->proof_kind);
     if (strlen(request->request_id) > CUZK_MAX_REQUEST_ID)
         return CUZK_FAIL(CUZK_ERR_INPUT, "request_id is longer than %d bytes", CUZK_MAX_REQUEST_ID);
-    if (cuzk_engine_is_ending(engine->state)) return CUZK_FAIL(CUZK_ERR_UNAVAILABLE, "the prover is shutting down");
+    if (!cuzk_engine_takes(engine, (cuzk_kind)request->proof_kind))
+        return CUZK_FAIL(CUZK_ERR_UNAVAILABLE, "the prover is shutting down");
     if (submission->done && !waiter) return CUZK_OUT_OF_MEMORY();
 
     for (const cuzk_job *job = engine->jobs->queue; job; job = job->next)

@@ -81,6 +81,12 @@ bool cuzk_jobs_are_preloading(const cuzk_engine *engine) {
     return false;
 }
 
+bool cuzk_jobs_are_sealing(const cuzk_engine *engine) {
+    for (const cuzk_job *job = engine->jobs->queue; job; job = job->next)
+        if (cuzk_is_sealing(job->kind)) return true;
+    return false;
+}
+
 bool cuzk_jobs_are_all_answered(const cuzk_engine *engine) {
     return !engine->jobs->queue && !engine->jobs->key_calls && !engine->jobs->delivering;
 }

@@ -27,6 +27,8 @@ void cuzk_jobs_end_all(cuzk_engine *engine, cuzk_status status);
 
 /* Whether a preload of start-up is still to be answered. */
 bool cuzk_jobs_are_preloading(const cuzk_engine *engine);
+/* Whether a sealing job is still to be answered. */
+bool cuzk_jobs_are_sealing(const cuzk_engine *engine);
 bool cuzk_jobs_are_all_answered(const cuzk_engine *engine);
 
 /* `advanced_at` is when the last advance began: what has come due since then may still be waiting. */

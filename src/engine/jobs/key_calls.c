@@ -57,7 +57,7 @@ static void warm_up(cuzk_engine *engine, cuzk_key_call *call, unsigned device) {
 
 /* It succeeds if at least one device ends up with a key that works. */
 static void advance_preload(cuzk_engine *engine, cuzk_key_call *call) {
-    if (cuzk_engine_is_ending(engine->state)) {
+    if (!cuzk_engine_takes(engine, cuzk_circuit_at(call->circuit).kind)) {
         if (call->warm_ups) return;
         note_failure(call, CUZK_FAIL(CUZK_ERR_UNAVAILABLE, "the prover is shutting down"));
         finish(engine, call);
@@ -99,7 +99,8 @@ void cuzk_advance_key_calls(cuzk_engine *engine) {
 
 cuzk_status cuzk_key_calls_add(cuzk_engine *engine, unsigned circuit, bool evicts, cuzk_key_done_fn done,
                                void *context) {
-    if (cuzk_engine_is_ending(engine->state)) return CUZK_FAIL(CUZK_ERR_UNAVAILABLE, "the prover is shutting down");
+    if (!cuzk_engine_takes(engine, cuzk_circuit_at(circuit).kind))
+        return CUZK_FAIL(CUZK_ERR_UNAVAILABLE, "the prover is shutting down");
     cuzk_key_call *call = malloc(sizeof *call);
     if (!call) return CUZK_OUT_OF_MEMORY();
     *call = (cuzk_key_call){

@@ -164,7 +164,7 @@ cuzk_step cuzk_lane_next_step(const cuzk_lane_state *lane, double now) {
         .takes_new = cuzk_mask_has(cuzk_usable_devices(engine), device->index),
         .capable = capable,
         .max_batch_size = engine->settings.max_batch_size,
-        .max_batch_wait = cuzk_engine_is_ending(engine->state) ? 0 : engine->settings.max_batch_wait_seconds,
+        .max_batch_wait = cuzk_engine_takes(engine, CUZK_KIND_POREP) ? engine->settings.max_batch_wait_seconds : 0,
     };
     for (unsigned circuit = 0; circuit < CUZK_CIRCUITS; circuit++) {
         capable[circuit] = cuzk_keys_capable(engine, circuit);

@@ -123,7 +123,7 @@ static void tend(cuzk_engine *engine, cuzk_key_entry *entry) {
 }
 
 void cuzk_advance_keys(cuzk_engine *engine) {
-    if (engine->state == CUZK_ENGINE_STOPPED) engine->keys->abandon_loads = true;
+    if (engine->life == CUZK_LIFE_STOPPED) engine->keys->abandon_loads = true;
     for (unsigned i = 0; i < CUZK_CIRCUITS; i++)
         if (engine->keys->entries[i].state == CUZK_ENTRY_READY) tend(engine, &engine->keys->entries[i]);
 }
