@@ -36,11 +36,9 @@ static cuzk_status write_keys(cuzk_circuit_id id, const char *params_path, const
 static cuzk_status run(cuzk_invocation *call) {
     const double start = cuzk_now();
     cuzk_circuit_id id;
-    cuzk_path params, vk;
     CUZK_TRY(cuzk_circuit_parse(&id, call->operands[0]));
     if (!folder) return CUZK_FAIL(CUZK_ERR_INPUT, "name the folder to write to, with --params DIR");
-    CUZK_TRY(cuzk_key_path(&params, folder, id, "params"));
-    CUZK_TRY(cuzk_key_path(&vk, folder, id, "vk"));
+    const cuzk_key_file_path params = cuzk_key_path_in(folder, id, "params"), vk = cuzk_key_path_in(folder, id, "vk");
     CUZK_TRY(write_keys(id, vk_only ? NULL : params.text, vk.text));
     cuzk_log(CUZK_LOG_WARN, NULL, "these are development keys: no chain accepts their proofs");
     if (!vk_only) cuzk_report_text(call->report, "params", params.text);

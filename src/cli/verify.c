@@ -5,7 +5,6 @@
 #include "cli/kit/settings.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static const cuzk_option options[] = {
     {"params", 0, "DIR", cuzk_read_setting, "srs.param_cache", "the folder with the .vk [" CUZK_DEFAULT_PARAMS_DIR "]"},
@@ -18,7 +17,7 @@ static cuzk_status judge(cuzk_invocation *call, const cuzk_host *host, const cuz
     const cuzk_circuit_info *info = cuzk_circuit_describe(cuzk_claim_circuit(claim));
     cuzk_vk *vk = NULL;
     CUZK_TRY(cuzk_vk_load(&host->workers, &vk, host->config->params_dir, cuzk_claim_circuit(claim)));
-    const bool published = strcmp(vk->digest.hex, info->vk.digest) == 0;
+    const bool published = cuzk_vk_is_published(vk, info);
     bool accepted = false;
     const cuzk_status status = cuzk_claim_verify(&host->workers, &accepted, claim, vk, proof);
     cuzk_vk_free(vk);

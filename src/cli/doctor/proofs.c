@@ -5,8 +5,6 @@
 #include "cli/prover.h"
 #include "filecoin/sample.h"
 
-#include <string.h>
-
 enum { SAMPLE_SEED = 1 };
 
 static bool check_key(cuzk_doctor *doctor, const cuzk_key_survey *key, const char *name, bool required) {
@@ -62,7 +60,7 @@ static cuzk_status verify(const cuzk_workers *workers, bool *published, const cu
     CUZK_TRY(cuzk_claim_decode(workers, &claim, request));
     cuzk_status status = cuzk_vk_load(workers, &vk, config->params_dir, cuzk_claim_circuit(claim));
     if (status == CUZK_OK) {
-        *published = strcmp(vk->digest.hex, cuzk_circuit_describe(cuzk_claim_circuit(claim))->vk.digest) == 0;
+        *published = cuzk_vk_is_published(vk, cuzk_circuit_describe(cuzk_claim_circuit(claim)));
         status = cuzk_claim_verify(workers, &accepted, claim, vk, (cuzk_bytes){outcome->proof, outcome->proof_bytes});
     }
     cuzk_vk_free(vk);

@@ -25,10 +25,6 @@ cuzk_status cuzk_path_format(cuzk_path *path, const char *format, ...) {
     return CUZK_OK;
 }
 
-cuzk_status cuzk_key_path(cuzk_path *path, const char *folder, cuzk_circuit_id circuit, const char *extension) {
-    return cuzk_path_format(path, "%s/%s.%s", folder, cuzk_circuit_describe(circuit)->key_stem, extension);
-}
-
 cuzk_request_overrides cuzk_request_option_values(void) {
     return (cuzk_request_overrides){.has_miner_id = miner_id.given,
                                     .has_sector_number = sector_number.given,
@@ -42,14 +38,11 @@ cuzk_status cuzk_request_load(cuzk_owned_request *request, const char *path) {
 }
 
 cuzk_status cuzk_vk_load(const cuzk_workers *workers, cuzk_vk **vk, const char *folder, cuzk_circuit_id circuit) {
-    cuzk_path path;
-    CUZK_TRY(cuzk_key_path(&path, folder, circuit, "vk"));
-    return cuzk_vk_read(workers, vk, path.text);
+    return cuzk_vk_read(workers, vk, cuzk_key_path_in(folder, circuit, "vk").text);
 }
 
 cuzk_status cuzk_vk_keep(const cuzk_workers *workers, const cuzk_vk *vk, const char *folder, cuzk_circuit_id circuit) {
-    cuzk_path path;
-    CUZK_TRY(cuzk_key_path(&path, folder, circuit, "vk"));
+    const cuzk_key_file_path path = cuzk_key_path_in(folder, circuit, "vk");
     CUZK_TRY(cuzk_directory_make(folder));
     if (access(path.text, F_OK) != 0) return cuzk_vk_write(vk, path.text);
     cuzk_vk *present = NULL;

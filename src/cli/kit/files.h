@@ -3,6 +3,7 @@
 #define CUZK_CLI_KIT_FILES_H
 
 #include "cli/kit/option.h"
+#include "engine/keys/source.h"
 #include "filecoin/request_file.h"
 #include "filecoin/verify.h"
 
@@ -13,9 +14,6 @@ typedef struct {
 } cuzk_path;
 
 cuzk_status cuzk_path_format(cuzk_path *path, const char *format, ...) __attribute__((format(printf, 2, 3)));
-
-/* A key file's production name in `folder`. `extension` is "params" or "vk". */
-cuzk_status cuzk_key_path(cuzk_path *path, const char *folder, cuzk_circuit_id circuit, const char *extension);
 
 extern const cuzk_option cuzk_request_options[]; /* --miner-id and --sector-number */
 

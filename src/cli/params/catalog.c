@@ -67,7 +67,7 @@ static cuzk_status fill(cuzk_catalog *catalog, const cuzk_invocation *call, cons
         *file = (cuzk_catalog_file){.circuit = cuzk_circuit_at(i / 2), .is_vk = i % 2 == 0};
         if (!selection.has[i / 2] || (vk_only && !file->is_vk)) continue;
         const char *extension = file->is_vk ? "vk" : "params";
-        CUZK_TRY(cuzk_key_path(&file->path, folder, file->circuit, extension));
+        file->path = cuzk_key_path_in(folder, file->circuit, extension);
         if (!call->operand_count && access(file->path.text, F_OK) != 0 && errno == ENOENT) continue;
         snprintf(file->label, sizeof file->label, "%s.%s", cuzk_circuit_describe(file->circuit)->name, extension);
         CUZK_TRY(look_up(file, manifest));

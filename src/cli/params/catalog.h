@@ -8,7 +8,7 @@ typedef struct {
     cuzk_circuit_id circuit;
     bool is_vk;
     char label[32]; /* "porep-32g.vk" */
-    cuzk_path path;
+    cuzk_key_file_path path;
     cuzk_digest digest;
     char content_id[128];
 } cuzk_catalog_file;

@@ -39,9 +39,7 @@ cuzk_status cuzk_selection_read(cuzk_selection *selection, const cuzk_invocation
 }
 
 static bool is_absent(const cuzk_config *config, cuzk_circuit_id id, const char *extension) {
-    cuzk_path path;
-    return cuzk_key_path(&path, config->params_dir, id, extension) == CUZK_OK && access(path.text, F_OK) != 0 &&
-           errno == ENOENT;
+    return access(cuzk_key_path_in(config->params_dir, id, extension).text, F_OK) != 0 && errno == ENOENT;
 }
 
 cuzk_key_survey cuzk_key_survey_of(const cuzk_workers *workers, const cuzk_config *config, cuzk_circuit_id id) {
@@ -56,7 +54,7 @@ cuzk_key_survey cuzk_key_survey_of(const cuzk_workers *workers, const cuzk_confi
         snprintf(survey.fault, sizeof survey.fault, "%s", cuzk_error_message());
         return survey;
     }
-    survey.state = cuzk_key_is_published(&any_files, id, vk) ? CUZK_KEY_PUBLISHED : CUZK_KEY_DEVELOPMENT;
+    survey.state = cuzk_vk_is_published(vk, cuzk_circuit_describe(id)) ? CUZK_KEY_PUBLISHED : CUZK_KEY_DEVELOPMENT;
     survey.usable = survey.state == CUZK_KEY_PUBLISHED || config->engine.allow_dev_params;
     cuzk_vk_free(vk);
     return survey;
