@@ -9,6 +9,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} does not answer"
 
+      - alert: CuzkFault
+        expr: cuzk_fault == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} is not ready: {{ $labels.cause }} fault in {{ $labels.subject }}"
+
       - alert: CuzkPostFailed
         expr: increase(cuzk_proofs_failed{proof_kind=~".+_post"}[15m]) > 0
         labels: {severity: critical}
@@ -32,7 +39,7 @@ groups:
         expr: cuzk_device_healthy == 0
         labels: {severity: critical}
         annotations:
-          summary: "Device {{ $labels.device }} of {{ $labels.instance }} is set aside or lost"
+          summary: "Device {{ $labels.device }} of {{ $labels.instance }} is set aside, stalled or lost"
 
       - alert: CuzkDevelopmentKey
         expr: cuzk_key_development == 1
@@ -77,11 +84,17 @@ groups:
           summary: "{{ $labels.instance }} keeps dropping keys"
 
       - alert: CuzkNotReady
-        expr: cuzk_ready == 0
+        expr: cuzk_ready == 0 unless ignoring (cause, subject) cuzk_fault
         for: 30m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} has been starting or draining for 30 minutes"
+
+      - alert: CuzkLogDrops
+        expr: increase(cuzk_log_lines_dropped_total[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} drops lines of its log"
 
       - alert: CuzkRestarts
         expr: resets(cuzk_uptime_seconds[1h]) >= 3

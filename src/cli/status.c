@@ -2,6 +2,20 @@
 #include "cli/remote.h"
 #include "engine/snapshot.h"
 
+static void report_readiness(cuzk_report *report, const Cuzk__Watch__V1__GetReadinessResponse *readiness) {
+    cuzk_report_text(report, "state", readiness->state);
+    if (!readiness->n_faults && !cuzk_report_is_json(report)) return;
+    cuzk_report_list(report, "faults");
+    for (size_t i = 0; i < readiness->n_faults; i++) {
+        cuzk_report_object(report, NULL);
+        cuzk_report_text(report, "cause", readiness->faults[i]->cause);
+        cuzk_report_text(report, "subject", readiness->faults[i]->subject);
+        cuzk_report_text(report, "message", readiness->faults[i]->message);
+        cuzk_report_close(report);
+    }
+    cuzk_report_close(report);
+}
+
 static void report_gpus(cuzk_report *report, const Cuzk__V1__GetStatusResponse *status) {
     cuzk_report_list(report, "gpus");
     for (size_t i = 0; i < status->n_gpus; i++) {
@@ -47,30 +61,36 @@ static void report_queues(cuzk_report *report, const Cuzk__V1__GetStatusResponse
     cuzk_report_close(report);
 }
 
+static void report_status(cuzk_report *report, const Cuzk__V1__GetStatusResponse *status) {
+    cuzk_report_count(report, "uptime_seconds", status->uptime_seconds);
+    cuzk_report_count(report, "total_proofs_completed", status->total_proofs_completed);
+    cuzk_report_count(report, "total_proofs_failed", status->total_proofs_failed);
+    cuzk_report_bytes(report, "pinned_memory_bytes", status->pinned_memory_bytes);
+    cuzk_report_bytes(report, "pinned_memory_limit_bytes", status->pinned_memory_limit_bytes);
+    report_gpus(report, status);
+    report_keys(report, status);
+    report_queues(report, status);
+}
+
 static cuzk_status run(cuzk_invocation *call) {
     cuzk_client *client = NULL;
     Cuzk__V1__GetStatusResponse *answer = NULL;
+    Cuzk__Watch__V1__GetReadinessResponse *readiness = NULL;
     CUZK_TRY(cuzk_remote_client(&client, NULL, CUZK_QUICK_CALL_SECONDS));
-    const cuzk_status status = cuzk_client_status(client, &answer);
-    cuzk_client_free(client);
-    CUZK_TRY(status);
-
-    cuzk_report_count(call->report, "uptime_seconds", answer->uptime_seconds);
-    cuzk_report_count(call->report, "total_proofs_completed", answer->total_proofs_completed);
-    cuzk_report_count(call->report, "total_proofs_failed", answer->total_proofs_failed);
-    cuzk_report_bytes(call->report, "pinned_memory_bytes", answer->pinned_memory_bytes);
-    cuzk_report_bytes(call->report, "pinned_memory_limit_bytes", answer->pinned_memory_limit_bytes);
-    report_gpus(call->report, answer);
-    report_keys(call->report, answer);
-    report_queues(call->report, answer);
+    cuzk_status status = cuzk_client_status(client, &answer);
+    if (status == CUZK_OK) status = cuzk_client_readiness(client, &readiness);
+    if (readiness) report_readiness(call->report, readiness);
+    if (status == CUZK_OK) report_status(call->report, answer);
+    cuzk_client_release(readiness);
     cuzk_client_release(answer);
-    return CUZK_OK;
+    cuzk_client_free(client);
+    return status;
 }
 
 const cuzk_command cuzk_command_status = {
     .name = "status",
     .usage = "",
-    .summary = "Show a daemon's devices, keys and queues",
+    .summary = "Show whether a daemon is ready, and its devices, keys and queues",
     .details = CUZK_REMOTE_DEFAULT_HELP,
     .example = "cuzk status --addr 127.0.0.1:9820",
     .reports = true,

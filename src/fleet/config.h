@@ -6,6 +6,9 @@
 
 #include <limits.h>
 
+/* A note on a host has room for a daemon's fault, in which a key's path alone takes 200 bytes. */
+enum { CUZK_NOTE_BYTES = 1280 };
+
 enum { CUZK_MAX_HOSTS = 512, CUZK_MAX_WORDS = 16, CUZK_TEXT_BYTES = 256, CUZK_PROVER_PORT = 9820 };
 
 typedef struct {

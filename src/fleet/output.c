@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/numbers.h"
+#include "fleet/config.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -43,7 +44,7 @@ static void replay(cuzk_report *report, const char *key, yajl_val value) {
 }
 
 typedef struct {
-    char text[CUZK_TEXT_BYTES];
+    char text[CUZK_NOTE_BYTES];
 } cell;
 
 /* Row 0 is the heading. */

@@ -56,6 +56,15 @@ static void conclude(cuzk_reading *reading, cuzk_host_state state, const char *n
     CUZK_PRINT(reading->note, "%s", note);
 }
 
+static void read_faults(cuzk_reading *reading, yajl_val faults) {
+    const size_t count = cuzk_tree_length(faults);
+    char others[48] = "";
+    if (count > 1) CUZK_PRINT(others, " (and %zu more)", count - 1);
+    reading->state = CUZK_HOST_FAILING;
+    CUZK_PRINT(reading->note, "not ready: %s%s",
+               count ? cuzk_tree_text(faults->u.array.values[0], "message") : "it gives no cause", others);
+}
+
 /* Failed jobs alone make no host unhealthy, since a bad request fails on any of them. */
 static void read_health(cuzk_reading *reading, yajl_val status) {
     yajl_val devices = cuzk_tree_get(status, "gpu_workers"), failures = cuzk_tree_get(status, "recent_failures");
@@ -67,7 +76,9 @@ static void read_health(cuzk_reading *reading, yajl_val status) {
     }
     yajl_val latest = cuzk_tree_length(failures) ? failures->u.array.values[0] : NULL;
     const char *state = cuzk_tree_text(status, "state");
-    if (broken && broken == cuzk_tree_length(devices))
+    if (strcmp(state, "unready") == 0)
+        read_faults(reading, cuzk_tree_get(status, "faults"));
+    else if (broken && broken == cuzk_tree_length(devices))
         conclude(reading, CUZK_HOST_FAILING, "no device works");
     else if (cuzk_tree_count(cuzk_tree_get(status, "counters"), "stalled_jobs") > 0)
         conclude(reading, CUZK_HOST_FAILING, "a job has stalled");

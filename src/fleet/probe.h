@@ -36,7 +36,7 @@ static inline bool cuzk_host_is_healthy(cuzk_host_state state) {
 /* What the latest answer said. Figures are negative if unknown. */
 typedef struct {
     cuzk_host_state state;
-    char note[CUZK_TEXT_BYTES], card[64];
+    char note[CUZK_NOTE_BYTES], card[64];
     char stage[16]; /* a worker's own word: fetching, benchmarking, serving or failed */
     double benchmark_rate, proofs_per_hour, uptime;
     int64_t completed, failed, queued, running;

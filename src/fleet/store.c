@@ -155,7 +155,7 @@ static cuzk_status keep_note(cuzk_store *store, const char *message) {
 }
 
 void cuzk_store_note(cuzk_store *store, const char *format, ...) {
-    char message[4 * CUZK_TEXT_BYTES];
+    char message[2 * CUZK_NOTE_BYTES];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);

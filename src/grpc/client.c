@@ -1,6 +1,7 @@
 #include "grpc/client.h"
 
 #include "grpc/channel.h"
+#include "grpc/wire.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,8 +34,8 @@ void cuzk_client_release(void *response) {
 }
 
 /* `response` points at a pointer to the method's response type. */
-static cuzk_status call(cuzk_client *client, void *response, const char *name, const ProtobufCMessage *request) {
-    const ProtobufCServiceDescriptor *service = &cuzk__v1__proving_engine__descriptor;
+static cuzk_status call_service(cuzk_client *client, void *response, const ProtobufCServiceDescriptor *service,
+                                const char *name, const ProtobufCMessage *request) {
     const ProtobufCMethodDescriptor *method = protobuf_c_service_descriptor_get_method_by_name(service, name);
     char path[64];
     snprintf(path, sizeof path, "/%s/%s", service->name, name);
@@ -42,6 +43,10 @@ static cuzk_status call(cuzk_client *client, void *response, const char *name, c
     const cuzk_status status = cuzk_channel_call(&client->channel, &answer, method->output, path, request);
     memcpy(response, &answer, sizeof(void *));
     return status;
+}
+
+static cuzk_status call(cuzk_client *client, void *response, const char *name, const ProtobufCMessage *request) {
+    return call_service(client, response, &cuzk__v1__proving_engine__descriptor, name, request);
 }
 
 static ProtobufCBinaryData binary(cuzk_bytes bytes) {
@@ -115,6 +120,13 @@ cuzk_status cuzk_client_cancel(cuzk_client *client, Cuzk__V1__CancelProofRespons
 cuzk_status cuzk_client_status(cuzk_client *client, Cuzk__V1__GetStatusResponse **response) {
     const Cuzk__V1__GetStatusRequest message = CUZK__V1__GET_STATUS_REQUEST__INIT;
     return call(client, response, "GetStatus", &message.base);
+}
+
+cuzk_status cuzk_client_readiness(cuzk_client *client, Cuzk__Watch__V1__GetReadinessResponse **response) {
+    const Cuzk__Watch__V1__GetReadinessRequest message = CUZK__WATCH__V1__GET_READINESS_REQUEST__INIT;
+    const cuzk_status status =
+        call_service(client, response, &cuzk__watch__v1__watch__descriptor, "GetReadiness", &message.base);
+    return status == cuzk_grpc_status_of(CUZK_GRPC_UNIMPLEMENTED) ? CUZK_OK : status;
 }
 
 cuzk_status cuzk_client_metrics(cuzk_client *client, Cuzk__V1__GetMetricsResponse **response) {

@@ -8,6 +8,7 @@
 
 #include "base/status.h"
 #include "cuzk/v1/proving.pb-c.h"
+#include "cuzk/watch/v1/watch.pb-c.h"
 #include "filecoin/request.h"
 
 typedef struct cuzk_client cuzk_client;
@@ -36,5 +37,8 @@ cuzk_status cuzk_client_status(cuzk_client *client, Cuzk__V1__GetStatusResponse 
 cuzk_status cuzk_client_metrics(cuzk_client *client, Cuzk__V1__GetMetricsResponse **response);
 cuzk_status cuzk_client_preload(cuzk_client *client, Cuzk__V1__PreloadSrsResponse **response, const char *circuit_id);
 cuzk_status cuzk_client_evict(cuzk_client *client, Cuzk__V1__EvictSrsResponse **response, const char *circuit_id);
+
+/* Succeeds with a null response if the daemon lacks this call, as the Rust daemon does. */
+cuzk_status cuzk_client_readiness(cuzk_client *client, Cuzk__Watch__V1__GetReadinessResponse **response);
 
 #endif

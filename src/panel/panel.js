@@ -4,7 +4,7 @@
 
 globalThis.renderEnginePanel = (() => {
   const UNKNOWN = "–";
-  const MOST = { characters: 600, items: 32, jobs: 2048, jobRows: 12, queuedRows: 2 };
+  const MOST = { characters: 1024, items: 40, jobs: 2048, jobRows: 12, queuedRows: 2 };
   const KINDS = new Map([
     ["porep-c2", "PoRep"], ["snap-update", "Snap"], ["window-post", "WindowPoSt"], ["winning-post", "WinningPoSt"],
   ]);
@@ -14,6 +14,9 @@ globalThis.renderEnginePanel = (() => {
     ["key_bytes", "keys"], ["circuit_bytes", "circuits"], ["witness_bytes", "witnesses"],
     ["workspace_bytes", "workspace"], ["request_bytes", "requests"],
   ];
+  const CAUSES = new Map([
+    ["key_folder", "Folder of keys"], ["key", "Key"], ["key_size", "Key too large"], ["device", "Device"],
+  ]);
   const TIERS = ["hot", "warm", "cold"];
   const TICK_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600];
   const TICKS = 6;
@@ -107,6 +110,16 @@ globalThis.renderEnginePanel = (() => {
         number(counters.total_failed)));
   }
 
+  // The card is always there, and its style hides it while it is empty, so that the cards after it keep their places.
+  function faults(status) {
+    const rows = list(status.faults).map((fault) => make("div", "ep-fault",
+      make("div", "ep-label", make("bdi", "ep-foreign",
+        sentence(CAUSES.get(fault.cause) ?? text(fault.cause), fault.cause !== "key_folder" && text(fault.subject)))),
+      make("bdi", "ep-reason", text(fault.message))));
+    return rows.length ? card("faults", "Why it is not ready", "it recovers by itself once this is mended", rows)
+      : make("section", "ep-faults");
+  }
+
   // Running jobs have the first claim on the rows, then the head of the queue, then those that ended last.
   function jobsToShow(jobs) {
     const inState = (state) => jobs.filter((job) => job.state === state);
@@ -167,7 +180,7 @@ globalThis.renderEnginePanel = (() => {
 
   function device(worker) {
     const load = share(worker.load, 1), busy = worker.state === "proving";
-    const fault = new Map([["set_aside", "set aside"], ["lost", "lost"]]).get(worker.health);
+    const fault = new Map([["set_aside", "set aside"], ["stalled", "stalled"], ["lost", "lost"]]).get(worker.health);
     return make("div", "ep-device",
       make("div", "ep-line", make("b", "", count(worker.worker_id)),
         titled(text(worker.uuid), make("bdi", "ep-foreign", text(worker.name))),
@@ -242,7 +255,7 @@ globalThis.renderEnginePanel = (() => {
     const status = record(untrusted);
     const devices = card("devices", "Devices", text(status.backend), list(status.gpu_workers).map(device));
     element.classList.add("engine-panel");
-    update(element, [tiles(status), waterfall(status),
+    update(element, [tiles(status), faults(status), waterfall(status),
       make("div", "ep-cards", devices, budget(status), keys(status), queue(status)), failures(status)]);
   };
 })();

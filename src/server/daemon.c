@@ -141,6 +141,7 @@ static cuzk_status serve(daemon_state *daemon) {
     CUZK_TRY(cuzk_grpc_server_new(&daemon->grpc, &daemon->grpc_listener, daemon->config, daemon->tls));
     CUZK_TRY(cuzk_serve_jobs(daemon->grpc, &daemon->services));
     CUZK_TRY(cuzk_serve_admin(daemon->grpc, &daemon->services));
+    CUZK_TRY(cuzk_serve_watch(daemon->grpc, &daemon->services));
     CUZK_TRY(cuzk_serve_health(daemon->grpc, &daemon->services));
     CUZK_TRY(cuzk_serve_reflection(daemon->grpc));
     if (!daemon->http_listener.acceptor) return CUZK_OK;

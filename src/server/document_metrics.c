@@ -42,7 +42,8 @@ static void write_totals(FILE *out, const cuzk_snapshot *now) {
     family(out, "build_info", "gauge", "Always 1; the label has the version.");
     sample(out, "build_info", "version=\"" CUZK_VERSION "\"", 1);
     gauge(out, "uptime_seconds", now->uptime_seconds, "Time since the daemon started.");
-    gauge(out, "ready", now->state == CUZK_ENGINE_READY, "1 unless the daemon is warming up or draining.");
+    gauge(out, "ready", now->state == CUZK_ENGINE_READY,
+          "1 unless the daemon is warming up, has a fault or is draining.");
     counter(out, "proofs_completed_total", now->total_completed, "Jobs that ended with a verified proof.");
     counter(out, "proofs_failed_total", now->total_failed, "Jobs that ended with an error.");
     gauge(out, "proofs_per_hour", now->proofs_per_hour, "The rate of completed jobs over the last hour.");
@@ -65,6 +66,16 @@ static void write_totals(FILE *out, const cuzk_snapshot *now) {
     counter(out, "key_evictions_total", now->key_evictions, "Keys dropped from memory.");
     counter(out, "key_moves_total", now->key_moves, "Keys moved between VRAM and host memory.");
     counter(out, "log_lines_dropped_total", cuzk_log_dropped_lines(), "Lines that the log's reader did not take.");
+}
+
+/* The messages have paths, and change as a fault goes on, so they are no labels. */
+static void write_faults(FILE *out, const cuzk_health *health) {
+    label_set labels[CUZK_MAX_FAULTS];
+    for (unsigned i = 0; i < health->fault_count; i++)
+        snprintf(labels[i], sizeof labels[i], "cause=\"%s\",subject=\"%s\"",
+                 cuzk_fault_kind_name(health->faults[i].kind), health->faults[i].subject);
+    LABELLED(out, "fault", "gauge", "1 for each thing that keeps the daemon from being ready.", labels,
+             health->fault_count, 1);
 }
 
 static void write_memory(FILE *out, const cuzk_memory_view *memory) {
@@ -125,7 +136,7 @@ static void write_devices(FILE *out, const cuzk_device_view *devices, unsigned c
     for (unsigned i = 0; i < count; i++)
         snprintf(labels[i], sizeof labels[i], "device=\"%u\",backend=\"%s\",uuid=\"%s\"", i,
                  cuzk_backend_label(devices[i].backend), devices[i].uuid);
-    LABELLED(out, "device_healthy", "gauge", "0 if the device is set aside or lost.", labels, count,
+    LABELLED(out, "device_healthy", "gauge", "0 if the device is set aside, stalled or lost.", labels, count,
              strcmp(devices[i].health, "ok") == 0);
     LABELLED(out, "device_busy_seconds_total", "counter", "Time spent proving.", labels, count,
              devices[i].busy_seconds);
@@ -158,6 +169,7 @@ cuzk_status cuzk_document_metrics(FILE *out, cuzk_engine *engine) {
     cuzk_snapshot *now;
     CUZK_TRY(cuzk_engine_snapshot(engine, &now));
     write_totals(out, now);
+    write_faults(out, &now->health);
     write_memory(out, &now->memory);
     write_kinds(out, now->kinds);
     write_devices(out, now->devices, now->device_count);

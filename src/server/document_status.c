@@ -203,11 +203,24 @@ static void write_failures(yajl_gen json, const cuzk_snapshot *now) {
     yajl_gen_array_close(json);
 }
 
+static void write_faults(yajl_gen json, const cuzk_health *health) {
+    cuzk_json_list(json, "faults");
+    for (const cuzk_fault *fault = health->faults; fault < health->faults + health->fault_count; fault++) {
+        cuzk_json_object(json, NULL);
+        cuzk_json_text(json, "cause", cuzk_fault_kind_name(fault->kind));
+        cuzk_json_text(json, "subject", fault->subject);
+        cuzk_json_text(json, "message", fault->message);
+        yajl_gen_map_close(json);
+    }
+    yajl_gen_array_close(json);
+}
+
 static void write_status(yajl_gen json, const cuzk_snapshot *now) {
     cuzk_json_object(json, NULL);
     cuzk_json_real(json, "uptime_secs", now->uptime_seconds);
     cuzk_json_text(json, "version", CUZK_VERSION);
     cuzk_json_text(json, "state", cuzk_engine_state_name(now->state));
+    write_faults(json, &now->health);
     cuzk_json_text(json, "backend", cuzk_backend_label(now->devices[0].backend));
     write_memory(json, &now->memory);
     write_flow(json, now);

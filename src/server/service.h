@@ -8,6 +8,7 @@
 
 #define CUZK_PROVING_SERVICE "cuzk.v1.ProvingEngine"
 #define CUZK_PROVING_METHOD(name) "/" CUZK_PROVING_SERVICE "/" name
+#define CUZK_WATCH_SERVICE "cuzk.watch.v1.Watch"
 
 /* What the services share. It outlives the server and the engine. */
 typedef struct {
@@ -23,6 +24,9 @@ cuzk_status cuzk_serve_jobs(cuzk_grpc_server *server, cuzk_services *services);
 
 /* GetStatus, GetMetrics, PreloadSRS and EvictSRS. */
 cuzk_status cuzk_serve_admin(cuzk_grpc_server *server, cuzk_services *services);
+
+/* GetReadiness. */
+cuzk_status cuzk_serve_watch(cuzk_grpc_server *server, cuzk_services *services);
 
 cuzk_status cuzk_serve_health(cuzk_grpc_server *server, cuzk_services *services);
 cuzk_status cuzk_serve_reflection(cuzk_grpc_server *server);

@@ -12,10 +12,10 @@ typedef Grpc__Reflection__V1__ServerReflectionResponse reflection_response;
 #define ANSWERS(name) GRPC__REFLECTION__V1__SERVER_REFLECTION_RESPONSE__MESSAGE_RESPONSE_##name
 
 /* The build embeds a FileDescriptorSet for each file. */
-extern const unsigned char cuzk_descriptor_proving[], cuzk_descriptor_health[], cuzk_descriptor_reflection[],
-    cuzk_descriptor_reflection_alpha[];
-extern const size_t cuzk_descriptor_proving_length, cuzk_descriptor_health_length, cuzk_descriptor_reflection_length,
-    cuzk_descriptor_reflection_alpha_length;
+extern const unsigned char cuzk_descriptor_proving[], cuzk_descriptor_watch[], cuzk_descriptor_health[],
+    cuzk_descriptor_reflection[], cuzk_descriptor_reflection_alpha[];
+extern const size_t cuzk_descriptor_proving_length, cuzk_descriptor_watch_length, cuzk_descriptor_health_length,
+    cuzk_descriptor_reflection_length, cuzk_descriptor_reflection_alpha_length;
 
 /* A file has a package and one service to itself, and imports nothing. */
 typedef struct {
@@ -26,6 +26,7 @@ typedef struct {
 
 static const proto_file files[] = {
     {"cuzk/v1/proving.proto", CUZK_PROVING_SERVICE, cuzk_descriptor_proving, &cuzk_descriptor_proving_length},
+    {"cuzk/watch/v1/watch.proto", CUZK_WATCH_SERVICE, cuzk_descriptor_watch, &cuzk_descriptor_watch_length},
     {"grpc/health/v1/health.proto", "grpc.health.v1.Health", cuzk_descriptor_health, &cuzk_descriptor_health_length},
     {"grpc/reflection/v1/reflection.proto", "grpc.reflection.v1.ServerReflection", cuzk_descriptor_reflection,
      &cuzk_descriptor_reflection_length},

@@ -47,6 +47,7 @@ class Clients(Case):
 
             status = report("status", *at)
             self.assertEqual((status["total_proofs_completed"], status["total_proofs_failed"]), (1, 1))
+            self.assertEqual((status["state"], status["faults"]), ("ready", []))
             self.assertIn("circuit_id: wpost-2k, tier: hot", cuzk("status", *at).stdout)
             self.assertIn("\ncuzk_proofs_completed_total 1\n", cuzk("metrics", *at).stdout)
             self.assertIn("\ncuzk_proofs_failed_total 1\n", report("metrics", *at)["prometheus_text"])

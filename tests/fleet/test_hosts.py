@@ -85,6 +85,16 @@ class Hosts(FleetCase):
         self.assertEqual((hosts["priced"]["cost_per_proof"], hosts["idle"]["cost_per_proof"]), (0.005, None))
         self.assertEqual((hosts["rust"]["proofs_per_hour"], hosts["rust"]["cost_per_proof"]), (20, None))
 
+    def test_an_unready_host_fails_with_its_whole_cause(self) -> None:
+        cause = f"/{'long/' * 150}key.params is cut short"
+        faults = [{"cause": "key", "message": cause}, {"cause": "device", "message": "another"}]
+        self.add_scripted_host("cut", daemon_status() | {"state": "unready", "faults": faults})
+        self.add_scripted_host("mute", daemon_status() | {"state": "unready", "faults": 7})
+        found = [(host["state"], host["note"]) for host in self.report("status")["hosts"]]
+        notes = f"not ready: {cause} (and 1 more)", "not ready: it gives no cause"
+        self.assertEqual(found, [("failing", note) for note in notes])
+        self.assertIn(cause, self.text("status"))
+
     def test_totals_and_text(self) -> None:
         self.add_scripted_host(HOSTILE, daemon_status(), 1)
         self.add_scripted_host("free", daemon_status())

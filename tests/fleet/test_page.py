@@ -30,6 +30,8 @@ class Page(FleetCase):
         self.add_host("rack-1", f"http://{daemon.http}/status", 0.9)
         self.add_scripted_host("rack-2", b"", 0.9)
         self.add_scripted_host(HOSTILE, daemon_status() | {"recent_failures": [{"secs_ago": 1, "message": HOSTILE}]})
+        fault = {"cause": "key", "subject": "winning-32g", "message": "its file is cut short"}
+        self.add_scripted_host("rack-3", daemon_status() | {"state": "unready", "faults": [fault]})
         self.allow_renting()
         self.vast.offers += [offer(4, 1.9, gpu_name="H100 SXM", gpu_ram=81559), offer(5, 0.8, geolocation=HOSTILE)]
         self.vast.start = lambda row: self.vast.run_script(row, serving)
@@ -37,11 +39,14 @@ class Page(FleetCase):
         browser = self.browser = Browser(self)
         browser.emulate(1280, "light")
         browser.open(self.manager.url)
-        browser.wait_for("#totals", "2 of 3")
+        browser.wait_for("#totals", "2 of 4")
         browser.wait_for("#attention", "rack-2")
         browser.wait_for("#attention", f"a job failed: {HOSTILE}")
         browser.wait_for("#offers", HOSTILE[:60])
         browser.wait_for("#log", "rack-2 is down")
+        browser.wait_for("#attention", "rack-3failingnot ready: its file is cut short")
+        self.click("#attention button", "rack-3")
+        browser.wait_for("#opened .ep-faults", "Key · winning-32gits file is cut short")
         self.click("#hosts button", "rack-1")
         browser.wait_for("#opened .engine-panel", "WindowPoSt")
 

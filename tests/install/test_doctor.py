@@ -79,7 +79,7 @@ class Doctor(Case):
 
     def test_a_running_daemon_does_the_proving(self) -> None:
         with daemon("--params", self.keys, "--allow-dev-params") as address:
-            self.assertRegex(self.findings("-l", address), "(?s)a daemon answers.*ok proof: .*by the daemon")
+            self.assertRegex(self.findings("-l", address), "(?s)ok daemon: it is ready.*ok proof: .*by the daemon")
             self.assertEqual(report("status", "-a", address)["total_proofs_completed"], 1)
         with daemon("--dev-keys", 2) as address:
             self.assertRegex(self.findings("-l", address, status=1), "problem proof: .*under this key")

@@ -15,6 +15,17 @@ tests:
 
   - interval: 1m
     input_series:
+      - {series: 'cuzk_fault{instance="bad", cause="key", subject="winning-32g"}', values: _ _ 1 1}
+      - {series: 'cuzk_fault{instance="good", cause="key_folder", subject="params"}', values: 1 1 stale 1}
+    alert_rule_test:
+      - alertname: CuzkFault
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: bad, cause: key, subject: winning-32g}
+            exp_annotations: {summary: "bad is not ready: key fault in winning-32g"}
+
+  - interval: 1m
+    input_series:
       - {series: 'cuzk_proofs_failed{instance="bad", proof_kind="window_post"}', values: 0x30 1x9}
       - {series: 'cuzk_proofs_failed{instance="good", proof_kind="window_post"}', values: 0 1x39}
       - {series: 'cuzk_proofs_failed{instance="good", proof_kind="porep_c2"}', values: 0+1x40}
@@ -57,7 +68,7 @@ tests:
         eval_time: 2m
         exp_alerts:
           - exp_labels: {severity: critical, instance: bad, device: "1"}
-            exp_annotations: {summary: Device 1 of bad is set aside or lost}
+            exp_annotations: {summary: "Device 1 of bad is set aside, stalled or lost"}
 
   - interval: 1m
     input_series:
@@ -134,12 +145,26 @@ tests:
     input_series:
       - {series: 'cuzk_ready{instance="bad"}', values: 0x40}
       - {series: 'cuzk_ready{instance="good"}', values: 1x20 0x19}
+      - {series: 'cuzk_ready{instance="has its own alert"}', values: 0x40}
+      - {series: 'cuzk_fault{instance="has its own alert", cause="key", subject="snap-32g"}', values: 1x40}
+      - {series: 'cuzk_fault{instance="has its own alert", cause="key", subject="porep-32g"}', values: 1x40}
     alert_rule_test:
       - alertname: CuzkNotReady
         eval_time: 40m
         exp_alerts:
           - exp_labels: {severity: warning, instance: bad}
             exp_annotations: {summary: bad has been starting or draining for 30 minutes}
+
+  - interval: 1m
+    input_series:
+      - {series: 'cuzk_log_lines_dropped_total{instance="bad"}', values: 0x25 7x4}
+      - {series: 'cuzk_log_lines_dropped_total{instance="good"}', values: 0 7x29}
+    alert_rule_test:
+      - alertname: CuzkLogDrops
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: bad}
+            exp_annotations: {summary: bad drops lines of its log}
 
   - interval: 1m
     input_series:

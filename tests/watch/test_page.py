@@ -51,6 +51,7 @@ class Page(Case):
         self.browser.wait_for(".ep-waterfall", "No job")
         self.follows_a_proof()
         self.places_bars_by_time()
+        self.names_a_stalled_device()
         self.takes_any_document()
         self.shows_ids_as_text()
         self.keeps_a_selection()
@@ -89,8 +90,15 @@ class Page(Case):
         self.assertIn("−10 s−8 s", text)
         self.assertIn("20 GiB of 80 GiB", text)
 
+    def names_a_stalled_device(self) -> None:
+        script = """const element = document.createElement("div");
+            renderEnginePanel(element, {gpu_workers: [{state: "proving", health: "stalled"}]});
+            return element.querySelector(".ep-device .ep-bad").textContent"""
+        self.assertEqual(self.browser.run(script), "stalled")
+
     def takes_any_document(self) -> None:
         self.status["recent_failures"] = [{"job_id": "a", "proof_kind": "porep-c2", "secs_ago": 1, "message": "b"}]
+        self.status["faults"] = [{"cause": "key", "subject": "snap-2k", "message": "c"}]
         self.assertEqual(self.browser.run(SPOIL, self.status, HOSTILE_IDS[0]), [])
         elements, characters = self.browser.run(FLOOD)
         self.assertLess(elements, 5000)

@@ -66,6 +66,7 @@ class Live(Case):
     def every_selector_matches(self) -> None:
         selectors = set(re.findall(r"\b(?:cuzk_\w+|up(?=\{))(?:\{.*?\})?", ALERTS.read_text()))
         selectors |= set(re.findall(r"\bcuzk_\w+", DASHBOARD.read_text()))
+        selectors.remove("cuzk_fault")  # a sound daemon has none
         self.assertGreater(len(selectors), 30)
         self.assertEqual([each for each in selectors if not self.query(each)], [])
 

@@ -22,6 +22,7 @@ void cuzk_doctor_say(cuzk_doctor *doctor, cuzk_severity severity, const char *ch
 /* The first, since the others ask whether a daemon is running. */
 void cuzk_doctor_check_sockets(cuzk_doctor *doctor);
 
+void cuzk_doctor_check_readiness(cuzk_doctor *doctor, cuzk_client *client);
 void cuzk_doctor_check_devices(cuzk_doctor *doctor);
 void cuzk_doctor_check_host(cuzk_doctor *doctor);
 

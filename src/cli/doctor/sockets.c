@@ -16,11 +16,12 @@ static void ask_daemon(cuzk_doctor *doctor) {
     cuzk_client *client = NULL;
     cuzk_status status = cuzk_remote_client(&client, address.text, ANSWER_SECONDS);
     if (status == CUZK_OK) status = cuzk_client_status(client, &doctor->daemon);
-    cuzk_client_free(client);
     if (status == CUZK_OK) {
         cuzk_doctor_say(doctor, CUZK_FINE, "socket", NULL, "a daemon answers at %s", address.text);
-        return;
+        cuzk_doctor_check_readiness(doctor, client);
     }
+    cuzk_client_free(client);
+    if (status == CUZK_OK) return;
     doctor->can_prove = false;
     if (doctor->config->tls.certificate[0])
         cuzk_doctor_say(doctor, CUZK_WARNING, "socket", "stop the daemon for a full examination",
