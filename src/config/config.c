@@ -1,9 +1,8 @@
 #include "config/config.h"
 
-#include "base/file.h"
 #include "base/numbers.h"
 #include "base/units.h"
-#include "config/toml.h"
+#include "config/table.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -13,7 +12,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-enum { MAX_FILE_BYTES = 1 << 20, MAX_COUNT = 1000000 };
+enum { MAX_COUNT = 1000000 };
 
 /* Readers of values. Each writes the field that its key names in the table below. */
 
@@ -136,18 +135,24 @@ static cuzk_status read_log_format(void *field, const char *text) {
     return cuzk_log_format_parse(field, text);
 }
 
-/* Readers of a list's items. A null `text` empties the list. */
+/* Lists. */
+
+static void clear_networks(void *field) {
+    ((cuzk_allow_list *)field)->count = 0;
+}
 
 static cuzk_status add_network(void *field, const char *text) {
     cuzk_allow_list *list = field;
-    if (!text) return list->count = 0, CUZK_OK;
     if (list->count == CUZK_MAX_NETWORKS) return CUZK_FAIL(CUZK_ERR_INPUT, "more than %d networks", CUZK_MAX_NETWORKS);
     return cuzk_network_parse(&list->at[list->count++], text);
 }
 
+static void clear_ordinals(void *field) {
+    ((cuzk_device_settings *)field)->ordinal_count = 0;
+}
+
 static cuzk_status add_ordinal(void *field, const char *text) {
     cuzk_device_settings *devices = field;
-    if (!text) return devices->ordinal_count = 0, CUZK_OK;
     if (devices->ordinal_count == CUZK_MAX_DEVICES)
         return CUZK_FAIL(CUZK_ERR_INPUT, "more than %d devices", CUZK_MAX_DEVICES);
     unsigned ordinal;
@@ -156,23 +161,26 @@ static cuzk_status add_ordinal(void *field, const char *text) {
     return CUZK_OK;
 }
 
+static void clear_circuits(void *field) {
+    memset(field, 0, CUZK_CIRCUITS * sizeof(bool));
+}
+
 static cuzk_status add_circuit(void *field, const char *text) {
     bool *chosen = field;
-    if (!text) return memset(chosen, 0, CUZK_CIRCUITS * sizeof *chosen), CUZK_OK;
     cuzk_circuit_id circuit;
     CUZK_TRY(cuzk_circuit_parse(&circuit, text));
     chosen[cuzk_circuit_index(circuit)] = true;
     return CUZK_OK;
 }
 
-#define ONE(key, read, field) {key, read, offsetof(cuzk_config, field), false}
-#define LIST(key, add, field) {key, add, offsetof(cuzk_config, field), true}
+#define ONE(key, read, field) CUZK_TABLE_ROW(cuzk_config, key, read, NULL, field)
+#define LIST(key, add, clear, field) CUZK_TABLE_ROW(cuzk_config, key, add, clear, field)
 
-static const cuzk_toml_setting settings[] = {
+static const cuzk_table_row settings[] = {
     ONE("daemon.listen", read_address, listen),
     ONE("daemon.status_listen", read_status_address, status_listen),
     ONE("daemon.socket_mode", read_mode, socket_mode),
-    LIST("daemon.allow", add_network, allow),
+    LIST("daemon.allow", add_network, clear_networks, allow),
     ONE("daemon.max_connections", read_positive_count, max_connections),
     ONE("daemon.idle_timeout", read_positive_duration, idle_timeout_seconds),
     ONE("daemon.read_timeout", read_positive_duration, read_timeout_seconds),
@@ -181,7 +189,7 @@ static const cuzk_toml_setting settings[] = {
     ONE("tls.client_ca", read_optional_path, tls.client_ca),
     ONE("srs.param_cache", read_path, params_dir),
     ONE("srs.cache_dir", read_optional_path, cache_dir),
-    LIST("srs.preload", add_circuit, engine.preload),
+    LIST("srs.preload", add_circuit, clear_circuits, engine.preload),
     ONE("srs.preload_winning", read_switch, engine.preload_winning),
     ONE("srs.allow_dev_params", read_switch, engine.allow_dev_params),
     ONE("srs.dev_keys", read_dev_seed, engine),
@@ -189,7 +197,7 @@ static const cuzk_toml_setting settings[] = {
     ONE("memory.safety_margin", read_size, engine.safety_margin_bytes),
     ONE("memory.eviction_min_idle", read_duration, engine.eviction_min_idle_seconds),
     ONE("gpus.backend", read_backend, devices.choice),
-    LIST("gpus.devices", add_ordinal, devices),
+    LIST("gpus.devices", add_ordinal, clear_ordinals, devices),
     ONE("gpus.vram_limit", read_size_or_auto, devices.vram_limit),
     ONE("gpus.portable", read_switch, devices.portable),
     ONE("gpus.max_failures", read_positive_count, engine.max_device_failures),
@@ -207,6 +215,7 @@ static const cuzk_toml_setting settings[] = {
     ONE("pipeline.max_gpu_queue_depth", read_count, engine.max_gpu_queue_depth),
     ONE("logging.level", read_log_level, log_level),
     ONE("logging.format", read_log_format, log_format),
+    {0},
 };
 
 /* What the Rust daemon reads and this one has no use for. */
@@ -253,12 +262,6 @@ __attribute__((format(printf, 2, 3))) static void note(cuzk_config *config, cons
     va_end(arguments);
 }
 
-static const cuzk_toml_setting *find_setting(const char *key) {
-    for (size_t i = 0; i < CUZK_COUNT_OF(settings); i++)
-        if (strcmp(settings[i].key, key) == 0) return &settings[i];
-    return NULL;
-}
-
 static const char *last_part(const char *key) {
     const char *dot = strrchr(key, '.');
     return dot ? dot + 1 : key;
@@ -277,42 +280,27 @@ static void note_unused(const reading *file, const cuzk_toml_entry *entry) {
         return;
     }
     /* The commonest slip is a key under the wrong table. */
-    for (size_t i = 0; i < CUZK_COUNT_OF(settings); i++) {
-        if (strcasecmp(last_part(settings[i].key), last_part(entry->key)) != 0) continue;
-        note(file->config, "%s is not a known key; did you mean %s? (%s, line %u)", entry->key, settings[i].key,
-             file->path, entry->line);
+    for (const cuzk_table_row *row = settings; row->key; row++) {
+        if (strcasecmp(last_part(row->key), last_part(entry->key)) != 0) continue;
+        note(file->config, "%s is not a known key; did you mean %s? (%s, line %u)", entry->key, row->key, file->path,
+             entry->line);
         return;
     }
     note(file->config, "%s is not a known key (%s, line %u)", entry->key, file->path, entry->line);
 }
 
-static cuzk_status apply(cuzk_config *config, const cuzk_toml_setting *known, const cuzk_toml_entry *entry) {
-    void *field = (char *)config + known->offset;
-    if (entry->is_list && !known->is_list) return CUZK_FAIL(CUZK_ERR_INPUT, "one value is wanted, not a list");
-    if (known->is_list) known->read(field, NULL);
-    for (size_t i = 0; i < entry->value_count; i++)
-        CUZK_TRY(known->read(field, entry->values[i]));
-    return CUZK_OK;
-}
-
 static cuzk_status visit_entry(void *context, const cuzk_toml_entry *entry) {
     const reading *file = context;
-    const cuzk_toml_setting *known = find_setting(entry->key);
-    if (!known) return note_unused(file, entry), CUZK_OK;
-    const cuzk_status status = apply(file->config, known, entry);
-    return status == CUZK_OK ? CUZK_OK : CUZK_FAIL_WITHIN(status, "line %u: %s", entry->line, entry->key);
+    const cuzk_table_row *row = cuzk_table_find(settings, entry->key);
+    if (row) return cuzk_table_apply(file->config, row, entry);
+    note_unused(file, entry);
+    return CUZK_OK;
 }
 
 cuzk_status cuzk_config_read(cuzk_config *config, const char *path) {
     reading file = {config, path ? path : CUZK_DEFAULT_CONFIG_PATH};
-    uint8_t *text = NULL;
-    size_t length;
-    cuzk_status status = cuzk_file_read(&text, &length, file.path, MAX_FILE_BYTES);
-    if (status == CUZK_ERR_NOT_FOUND && strcmp(file.path, CUZK_DEFAULT_CONFIG_PATH) == 0) return CUZK_OK;
-    CUZK_TRY(status);
-    status = cuzk_toml_parse((const char *)text, length, visit_entry, &file);
-    free(text);
-    return status == CUZK_OK ? CUZK_OK : CUZK_FAIL_WITHIN(status, "%s", file.path);
+    const cuzk_status status = cuzk_table_read_file(file.path, visit_entry, &file);
+    return status == CUZK_ERR_NOT_FOUND && strcmp(file.path, CUZK_DEFAULT_CONFIG_PATH) == 0 ? CUZK_OK : status;
 }
 
 cuzk_status cuzk_config_find_daemon(cuzk_address *address, const char *usual, const char *path) {
@@ -325,21 +313,10 @@ cuzk_status cuzk_config_find_daemon(cuzk_address *address, const char *usual, co
     return CUZK_OK;
 }
 
-static cuzk_status set_list(void *field, const cuzk_toml_setting *known, const char *value) {
-    char *items = strdup(value), *rest = NULL;
-    if (!items) return CUZK_OUT_OF_MEMORY();
-    cuzk_status status = known->read(field, NULL);
-    for (char *item = strtok_r(items, ", ", &rest); item && status == CUZK_OK; item = strtok_r(NULL, ", ", &rest))
-        status = known->read(field, item);
-    free(items);
-    return status;
-}
-
 cuzk_status cuzk_config_set(cuzk_config *config, const char *key, const char *value) {
-    const cuzk_toml_setting *known = find_setting(key);
-    if (!known) return CUZK_FAIL(CUZK_ERR_INPUT, "%s is not a known key", key);
-    void *field = (char *)config + known->offset;
-    const cuzk_status status = known->is_list ? set_list(field, known, value) : known->read(field, value);
+    const cuzk_table_row *row = cuzk_table_find(settings, key);
+    if (!row) return CUZK_FAIL(CUZK_ERR_INPUT, "%s is not a known key", key);
+    const cuzk_status status = cuzk_table_apply_text(config, row, value);
     return status == CUZK_OK ? CUZK_OK : CUZK_FAIL_WITHIN(status, "%s", key);
 }
 

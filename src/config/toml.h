@@ -19,14 +19,6 @@ typedef struct {
     size_t value_count;        /* 1 unless it is a list */
 } cuzk_toml_entry;
 
-/* A row of a caller's table of keys: `read` takes each value into the field at `offset` of the caller's record. */
-typedef struct {
-    const char *key;
-    cuzk_status (*read)(void *field, const char *text);
-    size_t offset;
-    bool is_list;
-} cuzk_toml_setting;
-
 typedef cuzk_status (*cuzk_toml_visit_fn)(void *context, const cuzk_toml_entry *entry);
 
 /* Visits the entries in the order of their lines, until one fails. A syntax error's message starts with its line. */

@@ -1,10 +1,9 @@
 #include "fleet/config.h"
 
 #include "base/file.h"
-#include "base/numbers.h"
 #include "base/units.h"
 #include "config/config.h"
-#include "config/toml.h"
+#include "config/table.h"
 #include "filecoin/circuit_id.h"
 #include "fleet/text.h"
 
@@ -95,6 +94,10 @@ static cuzk_status read_seed(void *field, const char *text) {
                                            : CUZK_FAIL(CUZK_ERR_INPUT, "\"%s\" is not a whole number", text);
 }
 
+static void clear_words(void *field) {
+    ((cuzk_words *)field)->count = 0;
+}
+
 static cuzk_status add_word(void *field, const char *text) {
     cuzk_words *words = field;
     if (words->count == CUZK_MAX_WORDS) return CUZK_FAIL(CUZK_ERR_INPUT, "more than %d items", CUZK_MAX_WORDS);
@@ -119,10 +122,11 @@ static cuzk_status add_setting(void *field, const char *text) {
     return add_word(field, text);
 }
 
-#define ONE(key, read, field) {key, read, offsetof(cuzk_fleet, field), false}
-#define LIST(key, read, field) {key, read, offsetof(cuzk_fleet, field), true}
+#define ONE(key, read, field) CUZK_TABLE_ROW(cuzk_fleet, key, read, NULL, field)
+#define LIST(key, add, field) CUZK_TABLE_ROW(cuzk_fleet, key, add, clear_words, field)
+#define HOST(key, read, field) CUZK_TABLE_ROW(cuzk_fleet_host, key, read, NULL, field)
 
-static const cuzk_toml_setting fleet_settings[] = {
+static const cuzk_table_row fleet_settings[] = {
     ONE("manager.listen", read_address, listen),
     ONE("manager.state_dir", read_path, state_dir),
     ONE("manager.poll_interval", read_duration, poll_interval),
@@ -147,26 +151,24 @@ static const cuzk_toml_setting fleet_settings[] = {
     {0},
 };
 
-static const cuzk_toml_setting host_settings[] = {
-    {"name", read_text, offsetof(cuzk_fleet_host, name), false},
-    {"status_url", read_url, offsetof(cuzk_fleet_host, status_url), false},
-    {"prover_address", read_prover, offsetof(cuzk_fleet_host, prover), false},
-    {"price_per_hour", read_amount, offsetof(cuzk_fleet_host, price_per_hour), false},
+static const cuzk_table_row host_settings[] = {
+    HOST("name", read_text, name),
+    HOST("status_url", read_url, status_url),
+    HOST("prover_address", read_prover, prover),
+    HOST("price_per_hour", read_amount, price_per_hour),
     {0},
 };
 
-static cuzk_status set(void *record, const cuzk_toml_setting *known, const char *key, const cuzk_toml_entry *entry) {
-    while (known->key && strcmp(known->key, key) != 0)
-        known++;
-    if (!known->key) return CUZK_FAIL(CUZK_ERR_INPUT, "this is not a known key");
-    if (known->is_list != entry->is_list)
-        return CUZK_FAIL(CUZK_ERR_INPUT, "it takes %s", known->is_list ? "a list" : "one value");
-    for (size_t i = 0; i < entry->value_count; i++)
-        CUZK_TRY(known->read((char *)record + known->offset, entry->values[i]));
-    return CUZK_OK;
+static cuzk_status set(void *record, const cuzk_table_row *table, const char *key, const cuzk_toml_entry *entry) {
+    const cuzk_table_row *row = cuzk_table_find(table, key);
+    if (!row) return CUZK_FAIL(CUZK_ERR_INPUT, "this is not a known key");
+    /* A command that is written as one string would be taken for a program's name. */
+    if (row->clear && !entry->is_list) return CUZK_FAIL(CUZK_ERR_INPUT, "it takes a list");
+    return cuzk_table_apply(record, row, entry);
 }
 
-static cuzk_status place(cuzk_fleet *fleet, const cuzk_toml_entry *entry) {
+static cuzk_status visit(void *context, const cuzk_toml_entry *entry) {
+    cuzk_fleet *fleet = context;
     if (strcmp(entry->key, "host") == 0 && entry->is_list && !entry->value_count) return CUZK_OK;
     if (strncmp(entry->key, "host.", 5) == 0) return CUZK_FAIL(CUZK_ERR_INPUT, "a host's heading is [[host]]");
     if (strncmp(entry->key, "host[", 5) != 0) return set(fleet, fleet_settings, entry->key, entry);
@@ -176,11 +178,6 @@ static cuzk_status place(cuzk_fleet *fleet, const cuzk_toml_entry *entry) {
     while (fleet->host_count <= index)
         fleet->hosts[fleet->host_count++].price_per_hour = -1;
     return set(&fleet->hosts[index], host_settings, rest + strspn(rest, "]."), entry);
-}
-
-static cuzk_status visit(void *fleet, const cuzk_toml_entry *entry) {
-    const cuzk_status status = place(fleet, entry);
-    return status == CUZK_OK ? CUZK_OK : CUZK_FAIL_WITHIN(status, "line %u: %s", entry->line, entry->key);
 }
 
 static cuzk_status complete_hosts(cuzk_fleet *fleet) {
@@ -231,20 +228,16 @@ static void set_defaults(cuzk_fleet *fleet) {
 }
 
 cuzk_status cuzk_fleet_read(cuzk_fleet **out, const char *path) {
-    uint8_t *text = NULL;
-    size_t length = 0;
-    CUZK_TRY(cuzk_file_read(&text, &length, path, CUZK_MIB));
     cuzk_fleet *fleet = calloc(1, sizeof *fleet);
-    if (fleet) set_defaults(fleet);
-    cuzk_status status = fleet ? cuzk_toml_parse((const char *)text, length, visit, fleet) : CUZK_OUT_OF_MEMORY();
-    if (status == CUZK_OK) status = complete(fleet, path);
-    free(text);
-    if (status != CUZK_OK) {
+    if (!fleet) return CUZK_OUT_OF_MEMORY();
+    set_defaults(fleet);
+    cuzk_status status = cuzk_table_read_file(path, visit, fleet);
+    if (status == CUZK_OK && (status = complete(fleet, path)) != CUZK_OK) cuzk_error_prefix("%s", path);
+    if (status == CUZK_OK)
+        *out = fleet;
+    else
         free(fleet);
-        return CUZK_FAIL_WITHIN(status, "%s", path);
-    }
-    *out = fleet;
-    return CUZK_OK;
+    return status;
 }
 
 static cuzk_status take_key(cuzk_fleet *fleet, const char *text, const char *source) {
