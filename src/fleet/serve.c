@@ -17,9 +17,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define STYLES "text/css; charset=utf-8"
-#define SCRIPT "text/javascript; charset=utf-8"
-
 enum { MAX_WAITING_CALLS = 32, RETRY_SECONDS = 5 };
 
 extern const unsigned char cuzk_fleet_index_html[], cuzk_fleet_fleet_css[], cuzk_fleet_fleet_js[];
@@ -28,13 +25,10 @@ static const struct {
     const char *path, *type;
     const unsigned char *content;
 } files[] = {
-    {"/", "text/html; charset=utf-8", cuzk_fleet_index_html},
-    {"/fleet.css", STYLES, cuzk_fleet_fleet_css},
-    {"/fleet.js", SCRIPT, cuzk_fleet_fleet_js},
-    {"/icon.svg", "image/svg+xml", cuzk_page_icon_svg},
-    {"/page.css", STYLES, cuzk_page_page_css},
-    {"/panel.css", STYLES, cuzk_page_panel_css},
-    {"/panel.js", SCRIPT, cuzk_page_panel_js},
+    {"/", CUZK_HTML_TYPE, cuzk_fleet_index_html},         {"/fleet.css", CUZK_STYLES_TYPE, cuzk_fleet_fleet_css},
+    {"/fleet.js", CUZK_SCRIPT_TYPE, cuzk_fleet_fleet_js}, {"/icon.svg", CUZK_SVG_TYPE, cuzk_page_icon_svg},
+    {"/page.css", CUZK_STYLES_TYPE, cuzk_page_page_css},  {"/panel.css", CUZK_STYLES_TYPE, cuzk_page_panel_css},
+    {"/panel.js", CUZK_SCRIPT_TYPE, cuzk_page_panel_js},
 };
 
 /* Work that a thread repeats. */
@@ -125,7 +119,7 @@ static void perform(errand *it, cuzk_desk *desk) {
 static void reply(void *context) {
     errand *it = context;
     if (it->status == CUZK_OK)
-        cuzk_site_send(it->request, HTTP_OK, CUZK_JSON_TYPE, it->answer);
+        cuzk_http_send(it->request, HTTP_OK, CUZK_JSON_TYPE, "%s", it->answer);
     else
         cuzk_site_refuse(it->request, it->status, it->answer ? it->answer : "out of memory");
     it->owner->waiting--;
@@ -163,7 +157,7 @@ static void take_call(manager *self, struct evhttp_request *request, const cuzk_
 
 static void on_request(struct evhttp_request *request, void *context) {
     manager *self = context;
-    const char *path = cuzk_request_path(request);
+    const char *path = cuzk_http_path(request);
     const bool is_post = evhttp_request_get_command(request) == EVHTTP_REQ_POST;
     if (is_post && !cuzk_site_admits(request, &self->token)) return;
     const cuzk_endpoint *call = cuzk_endpoint_find(path);
@@ -173,11 +167,11 @@ static void on_request(struct evhttp_request *request, void *context) {
     if (!call && file == CUZK_COUNT_OF(files))
         cuzk_site_refuse(request, CUZK_ERR_NOT_FOUND, "not found");
     else if (is_post != (call && call->changes))
-        cuzk_site_send(request, HTTP_BADMETHOD, CUZK_TEXT_TYPE, is_post ? "use GET" : "use POST");
+        cuzk_http_send(request, HTTP_BADMETHOD, CUZK_TEXT_TYPE, "%s", is_post ? "use GET" : "use POST");
     else if (call)
         take_call(self, request, call);
     else
-        cuzk_site_send(request, HTTP_OK, files[file].type, (const char *)files[file].content);
+        cuzk_http_send(request, HTTP_OK, files[file].type, "%s", (const char *)files[file].content);
 }
 
 static cuzk_status start_duties(manager *self, const cuzk_fleet *fleet) {

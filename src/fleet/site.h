@@ -3,16 +3,11 @@
 #define CUZK_FLEET_SITE_H
 
 #include "fleet/identity.h"
-#include "net/listener.h"
-
-#include <event2/http.h>
-
-#define CUZK_JSON_TYPE "application/json"
-#define CUZK_TEXT_TYPE "text/plain; charset=utf-8"
+#include "net/http.h"
 
 typedef struct {
     struct event_base *base;
-    struct evhttp *http;
+    cuzk_http *http;
     struct event *signals[2];
     cuzk_listener listener;
 } cuzk_site;
@@ -22,13 +17,8 @@ cuzk_status cuzk_site_open(cuzk_site *site, const cuzk_address *address,
                            void (*handle)(struct evhttp_request *request, void *context), void *context);
 void cuzk_site_close(cuzk_site *site);
 
-/* Never null. */
-const char *cuzk_request_path(struct evhttp_request *request);
-
 /* If the request lacks the token, this answers it. */
 bool cuzk_site_admits(struct evhttp_request *request, const cuzk_token *token);
-
-void cuzk_site_send(struct evhttp_request *request, int code, const char *type, const char *text);
 
 /* Sends a failure's message as plain text. */
 void cuzk_site_refuse(struct evhttp_request *request, cuzk_status status, const char *message);

@@ -9,7 +9,6 @@
 #include "net/tls.h"
 
 #include <event2/buffer.h>
-#include <event2/bufferevent_ssl.h>
 #include <event2/event.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -198,24 +197,18 @@ static void on_request(struct evhttp_request *request, void *context) {
     if (!cuzk_site_admits(request, &self->token)) return;
     char *text = NULL;
     cuzk_status status = CUZK_FAIL(CUZK_ERR_NOT_FOUND, "not found");
-    const bool wants_log = strcmp(cuzk_request_path(request), "/log") == 0;
+    const bool wants_log = strcmp(cuzk_http_path(request), "/log") == 0;
     if (wants_log) {
         const char *bytes = (const char *)evbuffer_pullup(self->log, -1);
         status = (text = strndup(bytes ? bytes : "", evbuffer_get_length(self->log))) ? CUZK_OK : CUZK_OUT_OF_MEMORY();
-    } else if (strcmp(cuzk_request_path(request), "/report") == 0) {
+    } else if (strcmp(cuzk_http_path(request), "/report") == 0) {
         status = write_report(self, &text);
     }
     if (status == CUZK_OK)
-        cuzk_site_send(request, HTTP_OK, wants_log ? CUZK_TEXT_TYPE : CUZK_JSON_TYPE, text);
+        cuzk_http_send(request, HTTP_OK, wants_log ? CUZK_TEXT_TYPE : CUZK_JSON_TYPE, "%s", text);
     else
         cuzk_site_refuse(request, status, cuzk_error_message());
     free(text);
-}
-
-static struct bufferevent *accept_tls(struct event_base *base, void *context) {
-    SSL *session = SSL_new(context);
-    return session ? bufferevent_openssl_socket_new(base, -1, session, BUFFEREVENT_SSL_ACCEPTING, BEV_OPT_CLOSE_ON_FREE)
-                   : NULL;
 }
 
 static cuzk_status unpack(char path[PATH_MAX], const char *name, const char *variable) {
@@ -254,7 +247,7 @@ static cuzk_status start(worker *self) {
     self->keys = cuzk_state_file(folder, "params");
     self->results = cuzk_state_file(folder, "benchmark.json");
     CUZK_TRY(cuzk_site_open(&self->site, &address, on_request, self));
-    evhttp_set_bevcb(self->site.http, accept_tls, self->tls);
+    cuzk_http_use_tls(self->site.http, self->tls);
     if (pipe2(self->output, O_CLOEXEC) != 0 || evutil_make_socket_nonblocking(self->output[0]) != 0)
         return CUZK_FAIL(CUZK_ERR_IO, "cannot make a pipe: %m");
     self->log = evbuffer_new();

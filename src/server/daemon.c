@@ -2,8 +2,8 @@
 
 #include "base/numbers.h"
 #include "net/tls.h"
-#include "server/http.h"
 #include "server/service.h"
+#include "server/status_port.h"
 #include "server/systemd.h"
 
 #include <event2/thread.h>
@@ -21,7 +21,7 @@ typedef struct {
     cuzk_listener grpc_listener, http_listener;
     cuzk_devices devices;
     cuzk_grpc_server *grpc;
-    cuzk_http_server *http;
+    cuzk_status_port status_port;
 
     cuzk_letter engine_events[CUZK_EVENT_STOPPED + 1];
     unsigned signal_count;
@@ -145,7 +145,7 @@ static cuzk_status serve(daemon_state *daemon) {
     CUZK_TRY(cuzk_serve_health(daemon->grpc, &daemon->services));
     CUZK_TRY(cuzk_serve_reflection(daemon->grpc));
     if (!daemon->http_listener.acceptor) return CUZK_OK;
-    return cuzk_http_server_new(&daemon->http, &daemon->http_listener, daemon->config, daemon->services.engine);
+    return cuzk_status_port_open(&daemon->status_port, &daemon->http_listener, daemon->config, daemon->services.engine);
 }
 
 /* The socket comes before the devices, so that a second daemon is refused before it takes any VRAM. */
@@ -166,7 +166,7 @@ static cuzk_status start(daemon_state *daemon, cuzk_open_devices_fn open_devices
 /* Letters from the upload threads still use the engine. Those that the engine sends as it goes do not. */
 static void unwind(daemon_state *daemon) {
     cuzk_services *services = &daemon->services;
-    cuzk_http_server_free(daemon->http);
+    cuzk_http_free(daemon->status_port.http);
     cuzk_grpc_server_free(daemon->grpc);
     cuzk_listener_close(&daemon->http_listener);
     cuzk_listener_close(&daemon->grpc_listener);

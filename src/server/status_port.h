@@ -1,17 +1,19 @@
 /* The status port. It only reads. */
-#ifndef CUZK_SERVER_HTTP_H
-#define CUZK_SERVER_HTTP_H
+#ifndef CUZK_SERVER_STATUS_PORT_H
+#define CUZK_SERVER_STATUS_PORT_H
 
 #include "engine/engine.h"
-#include "net/listener.h"
+#include "net/http.h"
 
-typedef struct cuzk_http_server cuzk_http_server;
+typedef struct {
+    cuzk_http *http; /* close the port by freeing this */
+    const cuzk_config *config;
+    cuzk_engine *engine;
+} cuzk_status_port;
 
-/* Takes the listener's socket if it succeeds. The configuration and the engine must outlive it. */
-cuzk_status cuzk_http_server_new(cuzk_http_server **server, cuzk_listener *listener, const cuzk_config *config,
-                                 cuzk_engine *engine);
-
-/* `server` may be null. */
-void cuzk_http_server_free(cuzk_http_server *server);
+/* Takes the listener's socket if it succeeds. `port` must stay in place, and the configuration and the engine must
+ * outlive it. */
+cuzk_status cuzk_status_port_open(cuzk_status_port *port, cuzk_listener *listener, const cuzk_config *config,
+                                  cuzk_engine *engine);
 
 #endif
