@@ -60,7 +60,7 @@ typedef struct {
     uint64_t workspace_host_bytes; /* held only while an operation runs */
 } cuzk_footprint;
 
-/* How an operation shares the machine. `checkpoint`, if set, is called on the caller's thread between steps of about
+/* How an operation shares the machine. `checkpoint`, if set, is called on the caller's thread between slices of about
  * 100 ms at most. It may block, or use the other lane; a failure from it ends the operation with that status. */
 typedef struct {
     cuzk_workers workers;
@@ -81,7 +81,8 @@ typedef struct {
     /* The VRAM that this device holds, and how much more it can take, given its limit and the card's other users. */
     cuzk_status (*memory)(cuzk_device *device, uint64_t *used_bytes, uint64_t *free_bytes);
 
-    /* Host memory that the device reads at full speed (pinned, for every GPU). Slow to get, so keep it. */
+    /* Host memory that the device reads at full speed (pinned, for every GPU). Slow to get, so keep it. Any device of
+     * the same back end may free it. */
     cuzk_status (*host_alloc)(cuzk_device *device, const cuzk_workers *workers, void **memory, size_t bytes);
     void (*host_free)(cuzk_device *device, void *memory, size_t bytes);
 
@@ -135,7 +136,7 @@ typedef struct {
     int ordinal;         /* among the cards that CUDA_VISIBLE_DEVICES leaves */
     uint64_t vram_limit; /* 0 for the whole card */
     bool portable;       /* only the kernels that every card or processor runs */
-    size_t max_chunk;    /* for tests: the most points in one step of a sum; 0 lets the device choose */
+    size_t max_chunk;    /* for tests: the most points in one slice of a sum; 0 lets the device choose */
 } cuzk_device_options;
 
 cuzk_status cuzk_cpu_open(cuzk_device **device, const cuzk_device_options *options);

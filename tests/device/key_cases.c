@@ -193,7 +193,10 @@ void witnesses_may_lie_in_the_devices_host_memory(void **state) {
     cuzk_device *device = open_device((cuzk_device_options){0});
     cuzk_device_key *key = known_key_load(&copy, device, CUZK_LANE_URGENT, ample_room);
     void *memory = NULL;
-    if (key && expect_ok(device->ops->host_alloc(device, &suite.run.workers, &memory, bytes))) {
+    cuzk_device *pinner = open_device((cuzk_device_options){0});
+    const bool pinned = expect_ok(pinner->ops->host_alloc(pinner, &suite.run.workers, &memory, bytes));
+    pinner->ops->close(pinner); /* another device uses the memory, and frees it */
+    if (key && pinned) {
         copy.witnesses[0] = cuzk_witness_at(copy.circuit, memcpy(memory, copy.witnesses[0].wides, bytes));
         check_sums(&copy, key, 2, "in the device's host memory, on the urgent lane");
         device->ops->host_free(device, memory, bytes);
@@ -254,14 +257,14 @@ static void check_cancelling(operation which, const known_key *known, cuzk_devic
     }
 }
 
-static cuzk_device *open_with_short_steps(void) {
+static cuzk_device *open_with_short_slices(void) {
     return open_device((cuzk_device_options){.max_chunk = by_scale(400, 2000, 9000)});
 }
 
 void a_checkpoint_cancels_and_the_device_goes_on(void **state) {
     (void)state;
     const known_key *known = shared_key(MOSTLY_BITS);
-    cuzk_device *device = open_with_short_steps();
+    cuzk_device *device = open_with_short_slices();
     cuzk_device_key *key = known_key_load(known, device, CUZK_LANE_MAIN, ample_room);
     for (size_t streamed = 0; key && streamed < by_scale(1, 1, 2); streamed++) {
         if (streamed) expect_ok(device->ops->key_move(key, &suite.run.workers, 0));
@@ -315,7 +318,7 @@ static void check_lanes_at_once(const known_key *known, cuzk_device_key *key, cu
 void the_urgent_lane_runs_inside_and_beside_the_main_lane(void **state) {
     (void)state;
     const known_key *known = shared_key(MOSTLY_BITS), *urgent = shared_key(FULL_DOMAIN);
-    cuzk_device *device = open_with_short_steps();
+    cuzk_device *device = open_with_short_slices();
     cuzk_device_key *key = known_key_load(known, device, CUZK_LANE_MAIN, ample_room);
     cuzk_device_key *urgent_key = known_key_load(urgent, device, CUZK_LANE_URGENT, ample_room);
     for (size_t streamed = 0; key && urgent_key && streamed < by_scale(1, 1, 2); streamed++) {

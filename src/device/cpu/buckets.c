@@ -58,7 +58,7 @@ static uint32_t copy_to_slot(cuzk_buckets *buckets, const void *point, bool nega
 }
 
 /* The bucket holds a point, and the batch has room. */
-static inline void pair_up(cuzk_buckets *buckets, uint32_t bucket, const void *point, bool negate) {
+static inline void queue_addition(cuzk_buckets *buckets, uint32_t bucket, const void *point, bool negate) {
     void *held = point_in(buckets, buckets->held[bucket]);
     cuzk_affine_prefetch(held, buckets->point_bytes);
     buckets->held[bucket] = 0;
@@ -67,7 +67,7 @@ static inline void pair_up(cuzk_buckets *buckets, uint32_t bucket, const void *p
 
 static inline void place(cuzk_buckets *buckets, uint32_t bucket, uint32_t slot) {
     if (buckets->held[bucket])
-        pair_up(buckets, bucket, point_in(buckets, slot), false);
+        queue_addition(buckets, bucket, point_in(buckets, slot), false);
     else
         buckets->held[bucket] = slot;
 }
@@ -99,7 +99,7 @@ void cuzk_buckets_add(cuzk_buckets *buckets, const void *points, const int32_t *
         const void *point = (const uint8_t *)points + i * buckets->point_bytes;
         cuzk_affine_prefetch(point, buckets->point_bytes);
         if (buckets->held[bucket])
-            pair_up(buckets, bucket, point, digits[i] < 0);
+            queue_addition(buckets, bucket, point, digits[i] < 0);
         else
             buckets->held[bucket] = copy_to_slot(buckets, point, digits[i] < 0);
     }

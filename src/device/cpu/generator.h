@@ -2,7 +2,7 @@
 #ifndef CUZK_DEVICE_CPU_GENERATOR_H
 #define CUZK_DEVICE_CPU_GENERATOR_H
 
-#include "device/cpu/steps.h"
+#include "device/cpu/slices.h"
 
 #include <stdatomic.h>
 

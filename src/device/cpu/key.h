@@ -2,7 +2,7 @@
 #ifndef CUZK_DEVICE_CPU_KEY_H
 #define CUZK_DEVICE_CPU_KEY_H
 
-#include "device/cpu/steps.h"
+#include "device/cpu/slices.h"
 
 cuzk_footprint cuzk_cpu_key_footprint(const cuzk_circuit *circuit);
 

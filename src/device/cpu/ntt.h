@@ -7,7 +7,7 @@
 #ifndef CUZK_DEVICE_CPU_NTT_H
 #define CUZK_DEVICE_CPU_NTT_H
 
-#include "device/cpu/steps.h"
+#include "device/cpu/slices.h"
 
 /* The roots of X^n - 1, or of X^n + 1. */
 typedef enum { CUZK_ON_DOMAIN, CUZK_ON_COSET } cuzk_ntt_points;

@@ -3,7 +3,7 @@
 #define CUZK_DEVICE_CPU_QUOTIENT_H
 
 #include "device/cpu/curve.h"
-#include "device/cpu/steps.h"
+#include "device/cpu/slices.h"
 
 /* The most memory that finding it takes, beside the coefficients. */
 size_t cuzk_quotient_bytes(const cuzk_circuit *circuit);

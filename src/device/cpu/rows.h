@@ -2,7 +2,7 @@
 #ifndef CUZK_DEVICE_CPU_ROWS_H
 #define CUZK_DEVICE_CPU_ROWS_H
 
-#include "device/cpu/steps.h"
+#include "device/cpu/slices.h"
 
 /* Each has 2^log_domain values, in bit-reversed order. */
 typedef struct {

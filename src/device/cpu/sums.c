@@ -141,7 +141,7 @@ cuzk_status cuzk_sum_by_bit(const cuzk_operation *operation, cuzk_jacobian *sums
     uint8_t *memory = (uint8_t *)(sum.runners + plan.runners);
     for (unsigned i = 0; i < plan.runners; i++, memory += cuzk_buckets_bytes(bases.group, plan.capacity))
         sum.runners[i].buckets = cuzk_buckets_at(memory, operation->kernels, bases.group, plan.capacity);
-    const cuzk_status status = cuzk_run_steps(operation, plan.runners, advance, &sum);
+    const cuzk_status status = cuzk_run_slices(operation, plan.runners, advance, &sum);
     pthread_mutex_destroy(&sum.sums_lock);
     cuzk_pages_free(sum.runners, bytes);
     return status;

@@ -3,7 +3,7 @@
 #define CUZK_DEVICE_CPU_SUMS_H
 
 #include "device/cpu/curve.h"
-#include "device/cpu/steps.h"
+#include "device/cpu/slices.h"
 
 typedef struct {
     cuzk_group group;

@@ -5,8 +5,8 @@
 namespace cuzk {
 namespace {
 
-// A step of this many points is short, and a streamed list soon has its first chunk.
-constexpr size_t step_points = size_t{1} << 23;
+// A slice of this many points is short, and a streamed list soon has its first chunk.
+constexpr size_t slice_points = size_t{1} << 23;
 
 __global__ void list_patterns(u32 *keys, u32 *values, u32 first, u32 length, const Density density,
                               const WitnessBits witnesses) {
@@ -21,8 +21,8 @@ __global__ void list_patterns(u32 *keys, u32 *values, u32 first, u32 length, con
 }
 
 template <class F> struct Memory {
-    Memory(Arena &arena, const PointList<F> &list, size_t chunk_points, size_t witnesses, bool pair_up)
-        : chunks(arena, list, chunk_points), filler(arena, chunk_points, size_t{1} << witnesses, pair_up),
+    Memory(Arena &arena, const PointList<F> &list, size_t chunk_points, size_t witnesses, bool batch_affine)
+        : chunks(arena, list, chunk_points), filler(arena, chunk_points, size_t{1} << witnesses, batch_affine),
           buckets(arena.take<Xyzz<F>>(size_t{1} << witnesses)), sums(arena.take<Jacobian<F>>(witnesses + 1)) {}
 
     Chunks<F> chunks;
@@ -35,13 +35,13 @@ template <class F>
 void sum_together(const Context &context, Arena arena, HostPoint<F> *sums, const PointList<F> &list,
                   const Density &density, const WitnessBits &witnesses) {
     const size_t limit =
-        cuzk_min(cuzk_min(context.tuning.max_chunk, list.count), list.in_vram ? 8 * step_points : step_points);
-    const bool pair_up =
-        limit >= context.tuning.pair_up_from && fits<Memory<F>>(arena.left(), list, limit, witnesses.count, true);
+        cuzk_min(cuzk_min(context.tuning.max_chunk, list.count), list.in_vram ? 8 * slice_points : slice_points);
+    const bool batch_affine =
+        limit >= context.tuning.batch_affine_from && fits<Memory<F>>(arena.left(), list, limit, witnesses.count, true);
     const size_t chunk_points = longest_chunk(list.count, limit, [&](size_t candidate) {
-        return fits<Memory<F>>(arena.left(), list, candidate, witnesses.count, pair_up);
+        return fits<Memory<F>>(arena.left(), list, candidate, witnesses.count, batch_affine);
     });
-    Memory<F> memory(arena, list, cuzk_max(chunk_points, 1), witnesses.count, pair_up);
+    Memory<F> memory(arena, list, cuzk_max(chunk_points, 1), witnesses.count, batch_affine);
     for (size_t chunk = 0; chunk < memory.chunks.count(); chunk++) {
         const Affine<F> *points = memory.chunks.fetch(context, chunk);
         const u32 length = memory.chunks.length(chunk);

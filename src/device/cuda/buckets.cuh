@@ -1,7 +1,7 @@
 // The two halves of every sum of points: filling buckets, and adding the buckets up by the bits of their numbers.
 #pragma once
 
-#include "device/cuda/pairing_up.cuh"
+#include "device/cuda/batch_affine.cuh"
 
 #include <optional>
 
@@ -9,7 +9,7 @@ namespace cuzk {
 
 template <class F> class BucketFiller {
   public:
-    BucketFiller(Arena &arena, size_t max_entries, size_t max_buckets, bool pair_up);
+    BucketFiller(Arena &arena, size_t max_entries, size_t max_buckets, bool batch_affine);
 
     // For the caller to write before each fill.
     Pairs &entries() {
@@ -24,7 +24,7 @@ template <class F> class BucketFiller {
     RunSorter sorter_;
     u32 *partial_keys_[2];
     Xyzz<F> *partials_[2];
-    std::optional<PairPlanner> pair_planner_;
+    std::optional<BatchAffinePlanner> batch_affine_planner_;
     F *pair_x_ = nullptr, *pair_y_ = nullptr;
 };
 

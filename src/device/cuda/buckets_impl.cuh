@@ -1,8 +1,8 @@
 // The kernels behind buckets.cuh. They take long to compile, so each group has a file of its own that includes this.
 #pragma once
 
+#include "device/cuda/batch_affine_impl.cuh"
 #include "device/cuda/buckets.cuh"
-#include "device/cuda/pairing_up_impl.cuh"
 
 namespace cuzk {
 namespace {
@@ -19,7 +19,7 @@ template <class F> struct Sources {
 
     // False for the identity.
     __device__ bool load(Affine<F> &point, u32 value) const {
-        point = (value & entry_paired ? Coordinates<F>{pair_x, pair_y, 1} : coordinates_of(key))
+        point = (value & entry_is_sum ? Coordinates<F>{pair_x, pair_y, 1} : coordinates_of(key))
                     .at(value & entry_index_mask);
         const bool real = !point.is_identity();
         point.y = negate_if(value & entry_negative, point.y);
@@ -119,12 +119,12 @@ template <class F> __global__ void collect_sums(Jacobian<F> *sums, const Xyzz<F>
 } // namespace
 
 template <class F>
-BucketFiller<F>::BucketFiller(Arena &arena, size_t max_entries, size_t max_buckets, bool pair_up)
+BucketFiller<F>::BucketFiller(Arena &arena, size_t max_entries, size_t max_buckets, bool batch_affine)
     : sorter_(arena, max_entries, max_buckets) {
-    if (pair_up) {
-        pair_planner_.emplace(arena, max_entries, max_buckets);
-        pair_x_ = arena.take<F>(PairPlanner::sum_count(max_entries));
-        pair_y_ = arena.take<F>(PairPlanner::sum_count(max_entries));
+    if (batch_affine) {
+        batch_affine_planner_.emplace(arena, max_entries, max_buckets);
+        pair_x_ = arena.take<F>(BatchAffinePlanner::sum_count(max_entries));
+        pair_y_ = arena.take<F>(BatchAffinePlanner::sum_count(max_entries));
     }
     size_t count = cuzk_div_up(max_entries, cell_entries);
     for (int i = 0; i < 2; i++, count = cuzk_div_up(count, fold_span)) {
@@ -138,8 +138,9 @@ void BucketFiller<F>::fill(const Context &context, Xyzz<F> *buckets, u32 bucket_
                            u32 entry_count, bool resume) {
     const cudaStream_t stream = context.stream;
     Runs runs = sorter_.sort(stream, entry_count, bucket_count);
-    if (pair_planner_ && entry_count >= context.tuning.pair_up_from)
-        add_pairs(context, pair_x_, pair_y_, points, pair_planner_->plan(stream, runs, entries().spare()));
+    if (batch_affine_planner_ && entry_count >= context.tuning.batch_affine_from)
+        add_batch_affine(context, pair_x_, pair_y_, points,
+                         batch_affine_planner_->plan(stream, runs, entries().spare()));
 
     const Fill<F> fill = {{points, pair_x_, pair_y_}, runs,  sorter_.order_shares(stream, runs), buckets, partials_[0],
                           partial_keys_[0],           resume};

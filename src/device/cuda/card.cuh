@@ -4,13 +4,15 @@
 #include "device/cuda/generator.cuh"
 #include "device/cuda/ntt.cuh"
 #include "device/cuda/rows.cuh"
+#include "device/cuda/workspace.cuh"
 
 #include <array>
 
 namespace cuzk {
 
 struct Lane {
-    explicit Lane(bool urgent) : stream(urgent), copies(urgent) {}
+    Lane(VramAccount &account, bool urgent)
+        : stream(urgent), copies(urgent), workspace([&account](size_t bytes) { return Buffer(account, bytes); }) {}
 
     // Whoever waits keeps the turnstile, so that a stream of operations cannot starve a key that needs more workspace.
     std::unique_lock<std::mutex> take() {
@@ -20,8 +22,7 @@ struct Lane {
 
     std::mutex turnstile, busy;
     Stream stream, copies;
-    Buffer workspace;
-    std::atomic<size_t> workspace_bytes{0}; // readable while the lane is busy
+    Workspace<Buffer> workspace;
 };
 
 struct Card : cuzk_device {
@@ -30,7 +31,7 @@ struct Card : cuzk_device {
 
     VramAccount account;
     const Tuning tuning;
-    Lane lanes[CUZK_LANES] = {Lane(false), Lane(true)};
+    Lane lanes[CUZK_LANES] = {Lane(account, false), Lane(account, true)};
     Transforms transforms{account, lanes[CUZK_LANE_MAIN].stream};
     Generator generator{account};
 };
@@ -44,8 +45,8 @@ class Operation {
         cudaStreamSynchronize(lane_.stream);
         cudaStreamSynchronize(lane_.copies);
     }
-    Arena workspace() const {
-        return Arena(lane_.workspace);
+    Arena workspace(size_t least_bytes) const {
+        return Arena(lane_.workspace.at_least(least_bytes));
     }
 
   private:

@@ -130,12 +130,12 @@ Tuning tune(const cuzk_device_options &options, const cudaDeviceProp &properties
     const double bandwidth =
         2.0 * attribute(cudaDevAttrMemoryClockRate, options.ordinal) * properties.memoryBusWidth / 8;
     const double clocks = 1.0 * attribute(cudaDevAttrClockRate, options.ordinal) * properties.multiProcessorCount;
-    const bool pairs_up = !options.portable && bandwidth / clocks >= 9.5 && compiled_for() >= 80 &&
-                          properties.sharedMemPerMultiprocessor >= 170 * 1024;
+    const bool batch_affine = !options.portable && bandwidth / clocks >= 9.5 && compiled_for() >= 80 &&
+                              properties.sharedMemPerMultiprocessor >= 170 * 1024;
     Tuning tuning = {static_cast<unsigned>(properties.multiProcessorCount), size_t{1} << max_log_domain,
                      size_t{1} << 23};
     if (options.max_chunk) tuning = {tuning.multiprocessors, options.max_chunk, 0};
-    if (!pairs_up) tuning.pair_up_from = SIZE_MAX;
+    if (!batch_affine) tuning.batch_affine_from = SIZE_MAX;
     return tuning;
 }
 

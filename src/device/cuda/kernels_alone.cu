@@ -23,7 +23,7 @@ __global__ void reverse_order(Fr *values, u32 bits) {
 
 template <class F>
 double msm_alone(Card &card, const cuzk_run &run, void *sum, const void *points, const cuzk_fr *scalars, size_t count) {
-    const Scratch scratch = card.tuning.pairs_up() ? Scratch::pairing : Scratch::ample;
+    const Scratch scratch = card.tuning.has_batch_affine() ? Scratch::fastest : Scratch::ample;
     const Buffer memory(card.account, count * (sizeof(Affine<F>) + 2 * sizeof(Fr)) + sum_scratch(count, scratch));
     const Operation operation(card, CUZK_LANE_MAIN, run);
     Arena arena(memory);

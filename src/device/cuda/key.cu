@@ -33,11 +33,11 @@ struct Layout {
 };
 
 // An ample workspace comes first, since streaming hides under the kernels only if chunks are long. Then come the
-// lists, and last the room for pairing up.
+// lists, and last the room for batch-affine addition.
 Layout lay_out(const Card &card, cuzk_lane lane, const cuzk_circuit &circuit, uint64_t room) {
     if (circuit.log_domain > max_log_domain)
         throw Failure{CUZK_FAIL(CUZK_ERR_INPUT, "a GPU proves at most 2^%u rows", max_log_domain)};
-    const size_t rows = DeviceCircuit::vram_bytes(circuit), present = card.lanes[lane].workspace_bytes;
+    const size_t rows = DeviceCircuit::vram_bytes(circuit), present = card.lanes[lane].workspace.bytes();
     const auto growth_for = [&](Scratch scratch) {
         return cuzk_max(workspace_bytes(circuit, scratch), present) - present;
     };
@@ -45,7 +45,7 @@ Layout lay_out(const Card &card, cuzk_lane lane, const cuzk_circuit &circuit, ui
         throw Failure{CUZK_FAIL(CUZK_ERR_MEMORY, "the circuit needs at least %zu MiB of VRAM, but %zu MiB are free",
                                 cuzk_div_up(least, CUZK_MIB), room / CUZK_MIB)};
     size_t growth = cuzk_min(growth_for(Scratch::ample), room - rows);
-    if (const size_t more = growth_for(Scratch::pairing); card.tuning.pairs_up() && lane == CUZK_LANE_MAIN &&
+    if (const size_t more = growth_for(Scratch::fastest); card.tuning.has_batch_affine() && lane == CUZK_LANE_MAIN &&
                                                           more <= room - rows &&
                                                           lists_that_fit(circuit, room - rows - more).all())
         growth = more;
@@ -56,21 +56,10 @@ Layout lay_out(const Card &card, cuzk_lane lane, const cuzk_circuit &circuit, ui
     return layout;
 }
 
-// The old workspace goes first, since a small card cannot hold both. Other keys need it back if the new one fails.
-void grow_workspace(Card &card, Lane &lane, size_t bytes) {
-    if (bytes <= lane.workspace_bytes) return;
+void grow_workspace(Lane &lane, size_t bytes) {
+    if (bytes <= lane.workspace.bytes()) return;
     const auto guard = lane.take();
-    if (bytes <= lane.workspace_bytes) return;
-    lane.workspace = Buffer();
-    try {
-        lane.workspace = Buffer(card.account, bytes);
-    } catch (const Failure &) {
-        const size_t before = lane.workspace_bytes.exchange(0);
-        lane.workspace = Buffer(card.account, before);
-        lane.workspace_bytes = before;
-        throw;
-    }
-    lane.workspace_bytes = bytes;
+    if (bytes > lane.workspace.bytes()) lane.workspace.resize(bytes);
 }
 
 } // namespace
@@ -83,7 +72,7 @@ Key::Key(Card &owner, const cuzk_workers &workers, const cuzk_circuit &proved, c
     : cuzk_device_key{&owner, &proved, 0, 0}, card(owner), lane(own_lane), rows(card.account, proved),
       rows_bytes_(DeviceCircuit::vram_bytes(proved)) {
     const Layout layout = lay_out(card, lane, proved, vram_room);
-    grow_workspace(card, card.lanes[lane], layout.workspace);
+    grow_workspace(card.lanes[lane], layout.workspace);
     for (int list = 0; list < CUZK_LISTS; list++) {
         const size_t bytes = list_bytes(proved, list);
         lists_[list] = layout.in_vram[list] ? Buffer(card.account, bytes) : Buffer(workers, bytes);

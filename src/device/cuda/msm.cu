@@ -28,7 +28,7 @@ struct Plan {
     std::vector<WindowGroup> groups;
     size_t chunk_points = 0;
     bool all_live = false; // every window keeps its buckets, so that streamed points cross the bus once
-    bool pair_up = false;
+    bool batch_affine = false;
 
     size_t max_entries() const {
         size_t most = 0;
@@ -44,8 +44,8 @@ struct Plan {
     }
 };
 
-Plan lay_out(u32 windows, size_t chunk_points, bool all_live, bool pair_up) {
-    Plan plan = {{}, chunk_points, all_live, pair_up};
+Plan lay_out(u32 windows, size_t chunk_points, bool all_live, bool batch_affine) {
+    Plan plan = {{}, chunk_points, all_live, batch_affine};
     const u32 group_limit = cuzk_max(1, entries_to_fill_card / chunk_points);
     for (u32 window = 0, bit = 0; window < windows; window++) {
         const u32 width = scalar_bits / windows + (window < scalar_bits % windows);
@@ -59,7 +59,8 @@ Plan lay_out(u32 windows, size_t chunk_points, bool all_live, bool pair_up) {
 
 template <class F> struct Memory {
     Memory(Arena &arena, const Plan &plan, const PointList<F> &list)
-        : chunks(arena, list, plan.chunk_points), filler(arena, plan.max_entries(), plan.buckets(false), plan.pair_up),
+        : chunks(arena, list, plan.chunk_points),
+          filler(arena, plan.max_entries(), plan.buckets(false), plan.batch_affine),
           buckets(arena.take<Xyzz<F>>(plan.buckets(plan.all_live))), sums(arena.take<Jacobian<F>>(scalar_bits)) {}
 
     Chunks<F> chunks;
@@ -68,17 +69,17 @@ template <class F> struct Memory {
     Jacobian<F> *sums; // one for each bit: see combine()
 };
 
-// In mixed additions: an entry costs 1, or less in a pair; a bucket costs two full additions of 1.45 and saves its
-// first; each further chunk reloads it; pairing up leaves a few points of each run; and each round of kernels has a
-// latency.
+// In mixed additions: an entry costs 1, or less in batch-affine; a bucket costs two full additions of 1.45 and saves
+// its first; each further chunk reloads it; batch-affine addition leaves a few points of each run; and each round of
+// kernels has a latency.
 double cost_of(const Plan &plan, size_t points) {
-    constexpr double paired_cost = 0.8, bucket_cost = 2.1, reload_cost = 0.3, unpaired_cost = 0.8, round_cost = 1e6;
+    constexpr double affine_cost = 0.8, bucket_cost = 2.1, reload_cost = 0.3, remainder_cost = 0.8, round_cost = 1e6;
     const double chunks = cuzk_div_up(points, plan.chunk_points);
     double cost =
-        plan.buckets(true) * (bucket_cost + (chunks - 1) * reload_cost + plan.pair_up * chunks * unpaired_cost);
+        plan.buckets(true) * (bucket_cost + (chunks - 1) * reload_cost + plan.batch_affine * chunks * remainder_cost);
     for (const WindowGroup &group : plan.groups)
-        cost +=
-            1.0 * group.windows * points * (plan.pair_up ? paired_cost : 1) + chunks * round_cost * (1 + plan.pair_up);
+        cost += 1.0 * group.windows * points * (plan.batch_affine ? affine_cost : 1) +
+                chunks * round_cost * (1 + plan.batch_affine);
     return cost;
 }
 
@@ -86,21 +87,21 @@ template <class F> Plan cheapest_plan(const PointList<F> &list, size_t room, con
     Plan best;
     double best_cost = std::numeric_limits<double>::infinity();
     for (u32 windows = fewest_windows; windows <= most_windows && 0.8 * windows * list.count < best_cost; windows++) {
-        for (const bool pair_up : {tuning.pairs_up(), false}) {
+        for (const bool batch_affine : {tuning.has_batch_affine(), false}) {
             const auto plan_for = [&](size_t points) {
-                return lay_out(windows, points, !list.in_vram && points < list.count, pair_up);
+                return lay_out(windows, points, !list.in_vram && points < list.count, batch_affine);
             };
             const size_t points = longest_chunk(list.count, tuning.max_chunk, [&](size_t candidate) {
                 return fits<Memory<F>>(room, plan_for(candidate), list);
             });
             if (points == 0) continue;
             const Plan plan = plan_for(points);
-            if (pair_up && plan.max_entries() < tuning.pair_up_from) continue;
+            if (batch_affine && plan.max_entries() < tuning.batch_affine_from) continue;
             if (const double cost = cost_of(plan, list.count); cost < best_cost) {
                 best = plan;
                 best_cost = cost;
             }
-            if (!pair_up || tuning.pair_up_from == 0) break;
+            if (!batch_affine || tuning.batch_affine_from == 0) break;
         }
     }
     if (best.groups.empty()) throw Failure{CUZK_FAIL(CUZK_ERR_INTERNAL, "no plan for a sum fits the GPU workspace")};

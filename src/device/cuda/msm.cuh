@@ -21,8 +21,8 @@ HostPoint<F> msm(const Context &context, Arena arena, Fr *digits, const PointLis
 // How large an arena is for sums of up to so many points.
 enum class Scratch {
     least,   // any sum works, in short chunks
-    ample,   // no more would help, unless the card pairs up
-    pairing, // room for that too
+    ample,   // no more would help, unless the card has batch-affine addition
+    fastest, // room for that too
 };
 
 inline size_t sum_scratch(size_t points, Scratch scratch) {

@@ -23,28 +23,42 @@ __global__ void fill_powers(Fr *powers, u32 count, Fr base, Fr power) {
     powers[index] = power;
 }
 
-// A tile has 2^levels rows, 2^first_level elements apart, of 2^log_columns adjacent elements.
+// A pass does the levels from `first_level` on, which pair elements whose indices differ in one of `levels` bits. From
+// its top bit down, an element's index is
+//
+//     | transform | row: `levels` bits | strip: first_level - log_columns bits | column: log_columns bits |
+//
+// A tile has every row and column of one transform and strip, so it holds all that its butterflies need, and reads
+// runs of 2^log_columns adjacent elements. Its block's number is | transform | strip |, and an element's `local` index
+// in it is | row | column |.
 struct Pass {
     Fr *data;
     const Fr *roots;
     u32 size, first_level, levels, log_columns, coset;
     Fused fused;
 
-    __device__ u32 row_offset(u32 local) const {
-        const u32 column = ((blockIdx.x << log_columns) & ((1u << first_level) - 1)) + local % (1u << log_columns);
-        return (local >> log_columns << first_level) + column;
+    // | row | strip | column |
+    __device__ u32 index_in_transform(u32 local) const {
+        const u32 strip_start = (blockIdx.x << log_columns) & ((1u << first_level) - 1);
+        const u32 row = local >> log_columns, column = local % (1u << log_columns);
+        return (row << first_level) + (strip_start + column);
     }
     __device__ u32 address(u32 local) const {
-        return (blockIdx.x >> (first_level - log_columns) << (first_level + levels)) + row_offset(local);
+        const u32 transform = blockIdx.x >> (first_level - log_columns);
+        return (transform << (first_level + levels)) + index_in_transform(local);
     }
-    // Whether this pass pairs the elements that are 2^bit apart in the tile.
+    // Whether this pass pairs the elements that are 2^bit apart in the tile, which is whether `bit` is one of the
+    // row's. For a column's bit the difference wraps around, and so is too large.
     __device__ bool pairs(u32 bit) const {
         return bit - log_columns < levels;
     }
 
+    // `local` is below 2^bit, so its index in the transform is the position j of the formula above. There w is the root
+    // of order 2^log_order to the power 2^(log_order - level - 2), and an inverse negates the exponent. Below
+    // `first_fine_level` that power is a multiple of `fine_count`, so the fine factor is 1.
     template <bool Inverse> __device__ Fr twiddle(u32 bit, u32 local) const {
         const u32 level = first_level + bit - log_columns;
-        const u32 forward = (2 * row_offset(local) + coset) << (log_order - 2 - level);
+        const u32 forward = (2 * index_in_transform(local) + coset) << (log_order - 2 - level);
         const u32 exponent = (Inverse ? -forward : forward) % (1u << log_order);
         const Fr coarse = roots[exponent / fine_count];
         return level < first_fine_level ? coarse : mul(coarse, roots[coarse_count + exponent % fine_count]);
@@ -52,11 +66,17 @@ struct Pass {
 };
 
 // Elements in shared memory, in halves and shuffled so that the lanes of a warp use different banks.
+//
+// Shared memory serves 16-byte words to eight lanes at once, if their places differ modulo 8. The indices of eight
+// adjacent lanes differ in three bits: 2, 3 and 4 in the step at bit 0; 0, 1 and 4 in the step at bit 2; else 0, 1 and
+// 2. So place() lets bit 3 flip 101 and bit 4 flip 110 in the low bits. Each of those three sets of bits then flips
+// three linearly independent patterns, and so reaches all eight banks.
 template <u32 Size> struct SharedArray {
     Words<4> halves[2][Size];
 
     __device__ static u32 place(u32 i) {
-        return i ^ (i >> 3 & 1) * 5 ^ (i >> 4 & 1) * 6;
+        const u32 bit_3 = i >> 3 & 1, bit_4 = i >> 4 & 1;
+        return i ^ (bit_3 * 0b101) ^ (bit_4 * 0b110);
     }
     __device__ Fr get(u32 i) const {
         const Words<4> low = halves[0][place(i)], high = halves[1][place(i)];
@@ -124,6 +144,7 @@ template <bool Inverse> __global__ void __launch_bounds__(tile_threads, 3) trans
     for (u32 step = 0; step < top_step; step += 2) {
         const u32 bit = Inverse ? top_step - 2 - step : step;
         if (!pass.pairs(bit) && !pass.pairs(bit + 1)) continue;
+        // The thread's number, with two zeros put in at `bit`: its four elements differ in just those bits.
         const u32 first = (thread >> bit << (bit + 2)) + thread % (1u << bit);
         __syncthreads();
         UNROLL

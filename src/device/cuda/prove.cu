@@ -23,8 +23,8 @@ void compute_quotient(const Key &key, const Context &context, Arena arena, Fr *f
     const Transforms &transforms = key.card.transforms;
     const cudaStream_t stream = context.stream;
     const unsigned log_size = circuit.log_domain;
-    const cuzk_witness copy = {arena.take<u64>(bit_words(circuit)),
-                               arena.take<cuzk_fr>(circuit.slots[CUZK_SLOTS_WIDE])};
+    const cuzk_witness copy = {.bits = arena.take<u64>(bit_words(circuit)),
+                               .wides = arena.take<cuzk_fr>(circuit.slots[CUZK_SLOTS_WIDE])};
     copy_async(copy.bits, witness.bits, bit_words(circuit) * sizeof(u64), stream);
     copy_async(copy.wides, witness.wides, circuit.slots[CUZK_SLOTS_WIDE] * sizeof(Fr), stream);
     key.rows.evaluate(stream, first, second, copy);
@@ -34,10 +34,10 @@ void compute_quotient(const Key &key, const Context &context, Arena arena, Fr *f
         transforms.evaluate(stream, values, log_size, Domain::coset);
     }
     context.checkpoint();
-    transforms.interpolate(stream, first, log_size, Domain::coset, {second}); // n^3 d
+    transforms.interpolate(stream, first, log_size, Domain::coset, {.times = second}); // n^3 d
     key.rows.evaluate(stream, second, nullptr, copy);
     const Fr over_n_squared = to_device(cuzk_fr_inverse(cuzk_fr_from_u64(u64{1} << 2 * log_size)));
-    transforms.interpolate(stream, second, log_size, Domain::roots, {nullptr, first, over_n_squared});
+    transforms.interpolate(stream, second, log_size, Domain::roots, {.minus = first, .factor = over_n_squared});
     context.checkpoint();
 }
 
@@ -55,8 +55,9 @@ void set_bit_sums(const Key &key, const Context &context, Arena arena, cuzk_witn
     for (size_t i = 0; i < count; i++)
         copy_async(bits + i * words, witnesses[i].bits, words * sizeof(u64), context.stream);
     for_each_query([&](auto field, cuzk_query query, auto member) {
-        const auto points = bit_sums(context, arena, key.list<decltype(field)>(cuzk_list_of(query, CUZK_SLOTS_BIT)),
-                                     key.rows.density(query, CUZK_SLOTS_BIT), {bits, words, count});
+        const auto points =
+            bit_sums(context, arena, key.list<decltype(field)>(cuzk_list_of(query, CUZK_SLOTS_BIT)),
+                     key.rows.density(query, CUZK_SLOTS_BIT), {.bits = bits, .words = words, .count = count});
         for (size_t i = 0; i < count; i++)
             sums[i].*member = points[i];
     });
@@ -70,7 +71,7 @@ void add_wide_sums(const Key &key, const Context &context, Arena arena, cuzk_wit
     for_each_query([&](auto field, cuzk_query query, auto member) {
         using F = decltype(field);
         Host<F>::add(sums.*member, msm(context, arena, digits, key.list<F>(cuzk_list_of(query, CUZK_SLOTS_WIDE)),
-                                       {wides, key.rows.density(query, CUZK_SLOTS_WIDE)}));
+                                       {.values = wides, .density = key.rows.density(query, CUZK_SLOTS_WIDE)}));
     });
 }
 
@@ -89,12 +90,13 @@ size_t workspace_bytes(const cuzk_circuit &circuit, Scratch scratch) {
 blst_p1 quotient_sum(const Key &key, const cuzk_run &run, const cuzk_witness &witness) {
     const Operation operation(key.card, key.lane, run);
     const unsigned log_size = key.circuit->log_domain;
-    Arena arena = operation.workspace();
+    Arena arena = operation.workspace(workspace_bytes(*key.circuit, Scratch::least));
     Fr *first = arena.take<Fr>(size_t{1} << log_size);
     const Arena after_first = arena;
     Fr *second = arena.take<Fr>(size_t{1} << log_size);
     compute_quotient(key, operation.context, arena, first, second, witness);
-    const Scalars quotient = {second, {}, log_size, plain(cuzk_fr_inverse(cuzk_fr_from_u64(u64{2} << log_size)))};
+    const Fr over_twice_n = plain(cuzk_fr_inverse(cuzk_fr_from_u64(u64{2} << log_size)));
+    const Scalars quotient = {.values = second, .reversed_bits = log_size, .factor = over_twice_n};
     return msm(operation.context, after_first, first, key.list<Fp>(CUZK_LIST_H), quotient);
 }
 
@@ -103,9 +105,10 @@ void witness_sums(const Key &key, const cuzk_run &run, cuzk_witness_sums *sums, 
     if (count == 0 || count > CUZK_MAX_BATCH)
         throw Failure{CUZK_FAIL(CUZK_ERR_INPUT, "a batch has 1 to %d witnesses, not %zu", CUZK_MAX_BATCH, count)};
     const Operation operation(key.card, key.lane, run);
-    set_bit_sums(key, operation.context, operation.workspace(), sums, witnesses, count);
+    const Arena arena = operation.workspace(workspace_bytes(*key.circuit, Scratch::least));
+    set_bit_sums(key, operation.context, arena, sums, witnesses, count);
     for (size_t i = 0; i < count; i++)
-        add_wide_sums(key, operation.context, operation.workspace(), sums[i], witnesses[i]);
+        add_wide_sums(key, operation.context, arena, sums[i], witnesses[i]);
 }
 
 } // namespace cuzk

@@ -8,8 +8,8 @@ namespace cuzk {
 
 // An entry's key is its bucket, or the number of buckets to drop it. Its value is a point's index and these flags.
 constexpr u32 entry_negative = 1u << 31; // the point is subtracted
-constexpr u32 entry_paired = 1u << 30;   // it is not the key's, but a sum from pairing_up.cuh
-constexpr u32 entry_index_mask = entry_paired - 1;
+constexpr u32 entry_is_sum = 1u << 30;   // it is not the key's, but a sum from batch_affine.cuh
+constexpr u32 entry_index_mask = entry_is_sum - 1;
 
 constexpr u32 cell_entries = 64, no_bucket = ~0u;
 

@@ -4,6 +4,8 @@ extern "C" {
 #include "base/pages.h"
 }
 
+#include <sys/mman.h>
+
 namespace cuzk {
 namespace {
 
@@ -21,9 +23,15 @@ bool in_host_memory(const void *address) {
     return attributes.type != cudaMemoryTypeDevice;
 }
 
-void unpin(char *memory, size_t bytes) {
-    for (size_t done = 0; done < bytes; done += left_in_piece(memory + done))
-        cudaHostUnregister(memory + done);
+// The memory is portable, so the context of any card may unpin it, but a lost one refuses. Its addresses are then never
+// given back: the driver still counts them as pinned, and would refuse to pin whatever was mapped there next.
+void unpin_and_free(char *memory, size_t pinned_bytes, size_t bytes) {
+    bool unpinned = true;
+    for (size_t done = 0; done < pinned_bytes; done += left_in_piece(memory + done))
+        unpinned &= cudaHostUnregister(memory + done) == cudaSuccess;
+    if (unpinned) return cuzk_pages_free(memory, bytes);
+    cudaGetLastError(); // or this thread's next launch, on any card, would report it
+    madvise(memory, bytes, MADV_DONTNEED);
 }
 
 // Faulting pages in from many threads first makes pinning six times faster.
@@ -79,24 +87,21 @@ void *pinned_alloc(const cuzk_workers &workers, size_t bytes) {
             check(cudaHostRegister(memory + pinned, part, cudaHostRegisterPortable), "pinning host memory");
         }
     } catch (const Failure &) {
-        unpin(memory, pinned);
-        cuzk_pages_free(memory, bytes);
+        unpin_and_free(memory, pinned, bytes);
         throw;
     }
     return memory;
 }
 
 void pinned_free(void *memory, size_t bytes) {
-    if (!memory) return;
-    unpin(static_cast<char *>(memory), bytes);
-    cuzk_pages_free(memory, bytes);
+    if (memory) unpin_and_free(static_cast<char *>(memory), bytes, bytes);
 }
 
 Stream::Stream(bool urgent) {
     int lowest, highest;
     check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "making a stream");
     check(cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking, urgent ? highest : lowest), "making a stream");
-    // An urgent proof is short and has many steps, so its thread spins rather than sleeps.
+    // An urgent proof is short and has many slices, so its thread spins rather than sleeps.
     const cudaError_t error =
         cudaEventCreateWithFlags(&mark_, cudaEventDisableTiming | (urgent ? 0 : cudaEventBlockingSync));
     if (error != cudaSuccess) cudaStreamDestroy(stream_);

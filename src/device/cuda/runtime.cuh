@@ -142,11 +142,11 @@ template <class Memory, class... Arguments> bool fits(size_t room, const Argumen
 // The choices that follow from a card's properties.
 struct Tuning {
     unsigned multiprocessors;
-    size_t max_chunk;    // the most points in one step of a sum
-    size_t pair_up_from; // the fewest entries that are worth pairing_up.cuh; SIZE_MAX if it never pays
+    size_t max_chunk;         // the most points in one chunk of a sum
+    size_t batch_affine_from; // the fewest entries that are worth batch_affine.cuh; SIZE_MAX if it never pays
 
-    bool pairs_up() const {
-        return pair_up_from != SIZE_MAX;
+    bool has_batch_affine() const {
+        return batch_affine_from != SIZE_MAX;
     }
 };
 
@@ -157,7 +157,7 @@ struct Context {
     const cuzk_run &run;
     Tuning tuning;
 
-    // Ends a step: waits for the device, then lets the caller cancel or pre-empt.
+    // Ends a slice: waits for the device, then lets the caller cancel or pre-empt.
     void checkpoint() const {
         stream.finish();
         if (run.workers.cancelled && run.workers.cancelled(run.workers.context))

@@ -49,6 +49,9 @@ template <u32 K> CUZK_INLINE Fp below(const Fp &a) {
 // and the other at odd ones, so that each product lands on a register pair. In row i, `even` is the array with a pair
 // that starts at i. Adds (the words of a from `from` up) times b times 2^(32 i). All the multiplicands of one sum, p
 // included, must add up to less than 2^384.
+//
+// Even and odd accumulators are the technique of Emmart, Luitjens, Weems and Woolley ("Optimizing modular
+// multiplication for NVIDIA's Maxwell GPUs", 2016), which sppark and the ZPrize entries use too.
 CUZK_INLINE void add_row(u32 *even, u32 *odd, int i, const Fp &a, u32 b, int from = 0, bool carry_in = false) {
     const int first_odd = from | 1, first_even = (from + 1) & ~1;
     UNROLL

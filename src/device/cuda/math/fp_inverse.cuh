@@ -1,4 +1,5 @@
-// Inversion by Bernstein and Yang's division steps (the half-delta form), 30 at a time. Its time depends on the value.
+// Inversion by safegcd (Bernstein and Yang, "Fast constant-time gcd computation and modular inversion", 2019), in the
+// half-delta form and with 30 division steps at a time, as libsecp256k1 describes it. Its time depends on the value.
 #pragma once
 
 #include "device/cuda/math/fp.cuh"

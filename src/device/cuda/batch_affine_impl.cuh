@@ -1,10 +1,10 @@
-// The rounds of pairing_up.cuh. Each thread adds a batch of pairs with one inversion, by Montgomery's trick: a forward
-// pass multiplies the differences of x together, keeping each prefix product where that pair's sum will go, and a
-// backward pass peels the inverses off. The forward pass is mostly memory traffic and the backward pass mostly
+// The rounds of batch_affine.cuh. Each thread adds a batch of pairs with one inversion, by Montgomery's trick: a
+// forward pass multiplies the differences of x together, keeping each prefix product where that pair's sum will go, and
+// a backward pass peels the inverses off. The forward pass is mostly memory traffic and the backward pass mostly
 // arithmetic, so one loop runs the backward pass of a batch beside the forward pass of the next.
 #pragma once
 
-#include "device/cuda/pairing_up.cuh"
+#include "device/cuda/batch_affine.cuh"
 
 #include <cuda_pipeline.h>
 
@@ -186,7 +186,8 @@ template <class F> __global__ void __launch_bounds__(pair_block, pair_blocks_per
 
 } // namespace
 
-template <class F> void add_pairs(const Context &context, F *x, F *y, const Affine<F> *points, const PairLine &line) {
+template <class F>
+void add_batch_affine(const Context &context, F *x, F *y, const Affine<F> *points, const PairLine &line) {
     constexpr u32 shared_bytes = PairAdder<F>::shared_bytes;
     check(cudaFuncSetAttribute(run_round<F>, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
           "reserving shared memory");

@@ -1,4 +1,4 @@
-#include "device/cpu/steps.h"
+#include "device/cpu/slices.h"
 
 #include "base/clock.h"
 #include "base/numbers.h"
@@ -7,17 +7,17 @@
 #include <stdatomic.h>
 
 /* All runners stop at the same moment, so none waits long for another. */
-static const double step_seconds = 0.04;
+static const double slice_seconds = 0.04;
 
 typedef struct {
     bool (*advance)(void *context, unsigned runner);
     void *context;
     double deadline;
     atomic_bool unfinished;
-} step;
+} slice;
 
 static cuzk_status run_until_deadline(void *context, size_t runner) {
-    step *current = context;
+    slice *current = context;
     while (current->advance(current->context, (unsigned)runner)) {
         if (cuzk_now() >= current->deadline) {
             atomic_store(&current->unfinished, true);
@@ -32,13 +32,13 @@ unsigned cuzk_runner_count(const cuzk_operation *operation, size_t units) {
     return (unsigned)cuzk_max(cuzk_min(threads, units), 1);
 }
 
-cuzk_status cuzk_run_steps(const cuzk_operation *operation, unsigned runners,
-                           bool (*advance)(void *context, unsigned runner), void *context) {
+cuzk_status cuzk_run_slices(const cuzk_operation *operation, unsigned runners,
+                            bool (*advance)(void *context, unsigned runner), void *context) {
     const cuzk_run *run = operation->run;
-    step current = {.advance = advance, .context = context};
+    slice current = {.advance = advance, .context = context};
     do {
         if (run->checkpoint) CUZK_TRY(run->checkpoint(run->context));
-        current.deadline = operation->max_chunk ? 0 : cuzk_now() + step_seconds;
+        current.deadline = operation->max_chunk ? 0 : cuzk_now() + slice_seconds;
         CUZK_TRY(cuzk_parallel(&run->workers, runners, run_until_deadline, &current));
     } while (atomic_exchange(&current.unfinished, false));
     return CUZK_OK;
@@ -64,7 +64,7 @@ cuzk_status cuzk_run_loop(const cuzk_operation *operation, cuzk_loop loop) {
     const unsigned runners = cuzk_runner_count(operation, cuzk_div_up(loop.items, loop.unit_items));
     running_loop running = {.loop = loop, .scratch = cuzk_pages_alloc(runners * loop.scratch_bytes)};
     if (!running.scratch) return CUZK_OUT_OF_MEMORY();
-    const cuzk_status status = cuzk_run_steps(operation, runners, run_unit, &running);
+    const cuzk_status status = cuzk_run_slices(operation, runners, run_unit, &running);
     cuzk_pages_free(running.scratch, runners * loop.scratch_bytes);
     return status;
 }

@@ -1,5 +1,6 @@
-// Shortens runs by adding their points in pairs, in affine coordinates with shared inversions: 6 multiplications an
-// addition instead of 10, for five times the memory traffic. It pays on cards with very fast memory.
+// Batch-affine addition shortens runs by adding their points in pairs, in affine coordinates with shared inversions:
+// 6 multiplications an addition instead of 10, for five times the memory traffic. It pays on cards with very fast
+// memory.
 //
 // A run is cut into blocks of 16 points, and at most one each of 8, 4 and 2. The blocks of all runs are lined up, the
 // largest first, so every round simply adds neighbours over a prefix of the line. What is left of a run is one sum for
@@ -38,9 +39,9 @@ struct PairLine {
     }
 };
 
-class PairPlanner {
+class BatchAffinePlanner {
   public:
-    PairPlanner(Arena &arena, size_t max_entries, size_t max_buckets);
+    BatchAffinePlanner(Arena &arena, size_t max_entries, size_t max_buckets);
 
     // Lines up the blocks in `line_values`, which has room for all entries, and changes `runs` to what will be left.
     PairLine plan(cudaStream_t stream, Runs &runs, u32 *line_values) const;
@@ -61,6 +62,7 @@ class PairPlanner {
 };
 
 // Runs the rounds, with sum i going to x[i] and y[i].
-template <class F> void add_pairs(const Context &context, F *x, F *y, const Affine<F> *points, const PairLine &line);
+template <class F>
+void add_batch_affine(const Context &context, F *x, F *y, const Affine<F> *points, const PairLine &line);
 
 } // namespace cuzk

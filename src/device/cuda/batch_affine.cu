@@ -1,4 +1,4 @@
-#include "device/cuda/pairing_up.cuh"
+#include "device/cuda/batch_affine.cuh"
 
 #include <cub/device/device_scan.cuh>
 
@@ -50,7 +50,7 @@ __global__ void line_up(u32 *line_values, u32 *left_keys, u32 *left_values, cons
         const u32 place = line.totals->points_from(k + 1) + (before[bucket].of_size[k] << k) +
                           (k < pair_rounds ? offset % (1u << k) : offset);
         line_values[place] = value;
-        value = entry_paired | (line.output_start(k) + (place >> k));
+        value = entry_is_sum | (line.output_start(k) + (place >> k));
     }
     if (offset % (1u << k)) return;
     const u32 left = before[bucket].of_size[0] + offset / largest_block + __popc(offset % largest_block);
@@ -61,12 +61,12 @@ __global__ void line_up(u32 *line_values, u32 *left_keys, u32 *left_values, cons
 } // namespace
 
 // The scan's scratch is bounded as the sort's is.
-PairPlanner::PairPlanner(Arena &arena, size_t max_entries, size_t max_buckets)
+BatchAffinePlanner::BatchAffinePlanner(Arena &arena, size_t max_entries, size_t max_buckets)
     : counts_(arena.take<BlockCounts>(max_buckets + 1)), keys_(arena.take<u32>(most_left(max_entries, max_buckets))),
       values_(arena.take<u32>(most_left(max_entries, max_buckets))), starts_(arena.take<u32>(max_buckets + 1)),
       scratch_bytes_(max_buckets + CUZK_MIB), scratch_(arena.take<char>(scratch_bytes_)) {}
 
-PairLine PairPlanner::plan(cudaStream_t stream, Runs &runs, u32 *line_values) const {
+PairLine BatchAffinePlanner::plan(cudaStream_t stream, Runs &runs, u32 *line_values) const {
     const u32 buckets = runs.bucket_count;
     const PairLine line = {line_values, counts_ + buckets, static_cast<u32>(even_start(runs.most_entries))};
     launch(count_blocks, buckets + 1, stream, counts_, runs);
