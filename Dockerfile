@@ -3,6 +3,8 @@ FROM debian:12-slim AS build
 # As for make: "off" builds for the CPU alone, and a list such as "89-real" builds far sooner than every card.
 ARG CUDA=on
 ARG CUDA_ARCHITECTURES=release
+# For `cuzk doctor --report`, since the history is not copied: --build-arg CUZK_COMMIT=$(git rev-parse --short HEAD)
+ARG CUZK_COMMIT
 RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates make
 WORKDIR /src
 COPY . .

@@ -6,12 +6,9 @@
 #include "cli/prover.h"
 #include "cli/remote.h"
 
-#include <errno.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 static const char *output, *vk_folder;
 
@@ -46,7 +43,6 @@ static cuzk_status name_in_folder(cuzk_path *path, const char *input) {
     return cuzk_path_format(path, "%s/%.*s.proof", output, (int)length, name);
 }
 
-/* Finds out before the long work whether its result could be kept. */
 static cuzk_status check_output(const item *items, size_t count, size_t index) {
     const char *path = items[index].output.text;
     for (size_t i = 0; i < count; i++) {
@@ -54,9 +50,7 @@ static cuzk_status check_output(const item *items, size_t count, size_t index) {
         if (i < index && strcmp(items[i].output.text, path) == 0)
             return CUZK_FAIL(CUZK_ERR_INPUT, "%s and %s would both give %s", items[i].input, items[index].input, path);
     }
-    cuzk_path folder = items[index].output;
-    if (access(path, W_OK) == 0 || access(dirname(folder.text), W_OK | X_OK) == 0) return CUZK_OK;
-    return CUZK_FAIL(CUZK_ERR_IO, "cannot write %s: %s", path, strerror(errno));
+    return cuzk_output_check(path);
 }
 
 static cuzk_status plan_outputs(item *items, char *const *inputs, size_t count) {

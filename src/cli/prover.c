@@ -121,7 +121,7 @@ void cuzk_prover_report_stages(const cuzk_prover *prover, cuzk_report *report, c
                                uint64_t proofs) {
     cuzk_report_object(report, "stage_seconds");
     for (cuzk_stage stage = 0; stage < CUZK_STAGES; stage++)
-        if (prover->engine || stage == CUZK_STAGE_QUEUE || stage == CUZK_STAGE_KEY || stage == CUZK_STAGE_WITNESS)
+        if (cuzk_stage_is_told(stage, !prover->engine))
             cuzk_report_real(report, cuzk_stage_name(stage), total->stage_seconds[stage] / (double)proofs);
     if (!prover->engine) cuzk_report_real(report, "device", total->device_seconds / (double)proofs);
     cuzk_report_close(report);

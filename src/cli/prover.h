@@ -20,6 +20,10 @@ typedef struct {
     double device_seconds;
 } cuzk_timings;
 
+static inline bool cuzk_stage_is_told(cuzk_stage stage, bool by_daemon) {
+    return !by_daemon || stage == CUZK_STAGE_QUEUE || stage == CUZK_STAGE_KEY || stage == CUZK_STAGE_WITNESS;
+}
+
 typedef struct {
     uint8_t proof[CUZK_MAX_PARTITIONS * CUZK_PROOF_BYTES];
     size_t proof_bytes;

@@ -84,6 +84,58 @@ class Doctor(Case):
         with daemon("--dev-keys", 2) as address:
             self.assertRegex(self.findings("-l", address, status=1), "problem proof: .*under this key")
 
+    def page(self, *options: Word, status: int = 0) -> str:
+        cuzk("doctor", "-c", self.config, "--report", self.folder / "report.md", *options, status=status)
+        return (self.folder / "report.md").read_text()
+
+    def row(self, page: str, circuit: str) -> dict[str, str]:
+        headings, cells = (
+            [cell.strip() for cell in line.split("|")[1:-1]]
+            for line in page.splitlines()
+            if line.startswith(("| Circuit |", f"| {circuit} |"))
+        )
+        return dict(zip(headings, cells, strict=True))
+
+    def test_a_report_has_the_machine_and_each_keys_times(self) -> None:
+        page = self.page()
+        self.assertIn(f"| cuzk | {cuzk('--version').stdout.split()[1]}, commit ", page)
+        self.assertRegex(page, r"\| Disk \| ([\d.]+ GB/s, over|not measured: .*direct read)")
+        self.assertIn("| Findings | keys: warning |", page)
+        self.assertIn("Published keys that proved: none", page)
+        row = self.row(page, "wpost-2k")
+        self.assertEqual((row["Key"], row["Sample"]), ("development", "proved"))
+        self.assertTrue(0 < float(row["sums"]) <= float(row["total"]), row)
+        self.assertEqual(self.row(self.page("--quick"), "wpost-2k")["Sample"], "not tried")
+        with daemon("--params", self.keys, "--allow-dev-params") as address:
+            self.assertGreater(float(self.row(self.page("-l", address), "wpost-2k")["device"]), 0)
+
+    def test_a_report_holds_no_secret(self) -> None:
+        keys = self.keys.rename(self.folder / "acme storage secret")
+        elsewhere = self.folder / "the daemon's secret mount"
+        settings = "--params", keys, "--set", "daemon.allow=10.77.0.0/16"
+        pages = [self.page(*settings), self.page(*settings, "--dev-keys", 987654321)]
+        with daemon("--dev-keys", 987654321) as address:
+            pages.append(self.page(*settings, "-l", address, status=1))
+        shutil.copytree(keys, elsewhere)
+        with daemon("--params", elsewhere, "--allow-dev-params") as address:
+            shutil.rmtree(elsewhere)
+            pages.append(self.page(*settings, "-l", address, status=1))
+        self.assertRegex(pages[-1], r"wpost-2k: .*\[withheld\] No such file")
+        (params,) = keys.glob("*.params")
+        os.truncate(params, 100_000)
+        pages.append(self.page(*settings, status=1))
+        self.assertRegex(pages[-1], r"wpost-2k: .*\[withheld\].*cut short")
+        for page in pages:
+            self.assertNotRegex(page, rf"{self.folder.name}|unix:|acme|secret|10\.77|987654321")
+
+    def test_a_report_replaces_no_other_file(self) -> None:
+        before = self.config.read_text()
+        refusals = {self.config: "not an earlier report", self.keys: "is a folder", self.socket: "cannot write"}
+        for path, message in refusals.items():
+            result = cuzk("doctor", "-c", self.config, "--report", path, status=2)
+            self.assertEqual((result.stdout, message in result.stderr), ("", True), result.stderr)
+        self.assertEqual(self.config.read_text(), before)
+
     def test_sockets(self) -> None:
         self.socket.parent.mkdir()
         self.socket.touch()

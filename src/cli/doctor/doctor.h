@@ -2,7 +2,7 @@
 #ifndef CUZK_CLI_DOCTOR_DOCTOR_H
 #define CUZK_CLI_DOCTOR_DOCTOR_H
 
-#include "cli/params/keys.h"
+#include "cli/doctor/facts.h"
 #include "grpc/client.h"
 
 typedef enum { CUZK_FINE, CUZK_WARNING, CUZK_PROBLEM, CUZK_SEVERITIES } cuzk_severity;
@@ -13,6 +13,8 @@ typedef struct {
     cuzk_config *config;
     Cuzk__V1__GetStatusResponse *daemon; /* null unless one answers at the configured address */
     bool can_prove;                      /* there is a device, and no daemon out of reach may be using it */
+    bool times_the_bus;
+    cuzk_doctor_facts facts;
 } cuzk_doctor;
 
 /* Reports one finding. `fix` may be null. */
@@ -23,12 +25,26 @@ void cuzk_doctor_say(cuzk_doctor *doctor, cuzk_severity severity, const char *ch
 void cuzk_doctor_check_sockets(cuzk_doctor *doctor);
 
 void cuzk_doctor_check_readiness(cuzk_doctor *doctor, cuzk_client *client);
-void cuzk_doctor_check_devices(cuzk_doctor *doctor);
+void cuzk_doctor_check_devices(cuzk_doctor *doctor, const cuzk_workers *workers);
 void cuzk_doctor_check_host(cuzk_doctor *doctor);
 
 /* Narrows the selection to the circuits that have usable keys. With `required`, each of it must have. */
 void cuzk_doctor_check_keys(cuzk_doctor *doctor, const cuzk_workers *workers, cuzk_selection *selection, bool required);
 
 void cuzk_doctor_prove(cuzk_doctor *doctor, const cuzk_workers *workers, const cuzk_selection *selection);
+
+typedef struct {
+    uint64_t bytes;
+    double seconds;
+} cuzk_disk_reading;
+
+/* Reads a file from its start, for five seconds or so. A failure's message does not name the file. */
+cuzk_status cuzk_disk_measure(cuzk_disk_reading *reading, const char *path);
+
+/* Whether the page can be written there, and would replace nothing but an earlier one. */
+cuzk_status cuzk_doctor_check_page_path(const char *path);
+
+/* The last. It also times the disk. */
+cuzk_status cuzk_doctor_write_page(const cuzk_doctor *doctor, const char *path);
 
 #endif

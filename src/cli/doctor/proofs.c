@@ -41,6 +41,9 @@ void cuzk_doctor_check_keys(cuzk_doctor *doctor, const cuzk_workers *workers, cu
         if (!selection->has[i]) continue;
         const cuzk_circuit_id id = cuzk_circuit_at(i);
         const cuzk_key_survey key = cuzk_key_survey_of(workers, config, id);
+        cuzk_key_facts *facts = &doctor->facts.keys[i];
+        *facts = (cuzk_key_facts){.state = key.state, .bytes = key.bytes};
+        snprintf(facts->failure, sizeof facts->failure, "%s", key.fault);
         any |= key.state > CUZK_KEY_VK_ONLY;
         selection->has[i] =
             check_key(doctor, &key, cuzk_circuit_describe(id)->name, required || config->engine.preload[i]);
@@ -90,6 +93,12 @@ static void prove_sample(cuzk_doctor *doctor, const cuzk_workers *workers, const
         status = verify(workers, &published, doctor->config, &sample.request, &outcome);
     cuzk_bar_stop();
     cuzk_owned_request_free(&sample);
+    cuzk_key_facts *facts = &doctor->facts.keys[cuzk_circuit_index(id)];
+    if (doctor->config->engine.dev_keys) facts->state = CUZK_KEY_DEVELOPMENT;
+    facts->sample = status == CUZK_OK ? CUZK_SAMPLE_PROVED : CUZK_SAMPLE_FAILED;
+    facts->verified_under_published_key = status == CUZK_OK && published;
+    facts->timings = outcome.timings;
+    if (status != CUZK_OK) snprintf(facts->failure, sizeof facts->failure, "%s", cuzk_error_message());
     if (status != CUZK_OK)
         cuzk_doctor_say(doctor, CUZK_PROBLEM, "proof", remedy(prover, status), "%s: %s", name, cuzk_error_message());
     else

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 
+#include <libgen.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -23,6 +24,13 @@ cuzk_status cuzk_path_format(cuzk_path *path, const char *format, ...) {
     va_end(arguments);
     if (length < 0 || length >= PATH_MAX) return CUZK_FAIL(CUZK_ERR_INPUT, "the path %.80s... is too long", path->text);
     return CUZK_OK;
+}
+
+cuzk_status cuzk_output_check(const char *path) {
+    cuzk_path folder;
+    CUZK_TRY(cuzk_path_format(&folder, "%s", path));
+    if (access(path, W_OK) == 0 || access(dirname(folder.text), W_OK | X_OK) == 0) return CUZK_OK;
+    return CUZK_FAIL(CUZK_ERR_IO, "cannot write %s: %m", path);
 }
 
 cuzk_request_overrides cuzk_request_option_values(void) {

@@ -15,6 +15,9 @@ typedef struct {
 
 cuzk_status cuzk_path_format(cuzk_path *path, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Finds out before the long work whether its result could be written to this file. */
+cuzk_status cuzk_output_check(const char *path);
+
 extern const cuzk_option cuzk_request_options[]; /* --miner-id and --sector-number */
 
 /* What those options say. */

@@ -38,6 +38,11 @@ cuzk_status cuzk_selection_read(cuzk_selection *selection, const cuzk_invocation
     return CUZK_OK;
 }
 
+const char *cuzk_key_state_name(cuzk_key_state state) {
+    static const char *const names[] = {"missing", "vk-only", "damaged", "development", "published"};
+    return names[state];
+}
+
 static bool is_absent(const cuzk_config *config, cuzk_circuit_id id, const char *extension) {
     return access(cuzk_key_path_in(config->params_dir, id, extension).text, F_OK) != 0 && errno == ENOENT;
 }

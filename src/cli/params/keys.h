@@ -29,6 +29,8 @@ typedef enum {
     CUZK_KEY_PUBLISHED
 } cuzk_key_state;
 
+const char *cuzk_key_state_name(cuzk_key_state state);
+
 typedef struct {
     cuzk_key_state state;
     bool usable;    /* under these settings */

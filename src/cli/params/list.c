@@ -7,10 +7,8 @@ static const cuzk_option options[] = {
     {0},
 };
 
-static const char *const state_names[] = {"missing", "vk-only", "damaged", "development", "published"};
-
 static void print_row(const char *circuit, const cuzk_key_survey *key) {
-    printf("%-13s %-7s %s", circuit, key->usable ? "usable" : "-", state_names[key->state]);
+    printf("%-13s %-7s %s", circuit, key->usable ? "usable" : "-", cuzk_key_state_name(key->state));
     if (key->state == CUZK_KEY_DAMAGED) {
         fputs(": ", stdout);
         cuzk_write_escaped(stdout, key->fault, false);
@@ -24,7 +22,7 @@ static void report_row(cuzk_report *report, const char *circuit, const cuzk_key_
     cuzk_report_object(report, NULL);
     cuzk_report_text(report, "circuit", circuit);
     cuzk_report_flag(report, "usable", key->usable);
-    cuzk_report_text(report, "state", state_names[key->state]);
+    cuzk_report_text(report, "state", cuzk_key_state_name(key->state));
     cuzk_report_bytes(report, "params_bytes", key->bytes);
     if (key->state == CUZK_KEY_DAMAGED) cuzk_report_text(report, "reason", key->fault);
     cuzk_report_close(report);
