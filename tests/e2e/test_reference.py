@@ -1,5 +1,6 @@
 """The chain's own Rust crates judge our circuits, keys and proofs. CUZK_REFERENCE names tools/reference, built."""
 
+import base64
 import json
 import os
 import secrets
@@ -8,7 +9,7 @@ import sys
 import unittest
 from pathlib import Path
 
-from harness import REQUESTS, Case, Result, Word, cuzk, daemon, report, run
+from harness import REQUESTS, Case, Result, Word, cuzk, daemon, edited, error, report, run
 
 SKIPPED = 77
 REFERENCE = os.environ.get("CUZK_REFERENCE", "")
@@ -75,6 +76,56 @@ class Post(Judged):
         cuzk("setup", "winning-2k", "--params", self.folder)
         self.assert_proved(small_requests("winning"), self.folder)
         self.assert_reference_proves(REQUESTS / "winning-2k.json", self.folder)
+
+
+class PostOrder(Judged):
+    """The chain orders sectors by number and counts each once, under every type and in every partition."""
+
+    def setUp(self) -> None:
+        super().setUp()
+        cuzk("setup", "wpost-2k", "--params", self.folder, "--seed", 9, "--vk-only")
+
+    def rearranged(self, name: str, *order: int) -> Path:
+        source = REQUESTS / f"{name}.json"
+        proofs = json.loads(source.read_text())["vanillaProofs"]
+        return edited(source, self.folder / f"{name}-{order}.json", vanillaProofs=[proofs[i] for i in order])
+
+    def prove(self, request: Path) -> Path:
+        cuzk("prove", request, "-o", self.folder / "proof", "--dev-keys", 9)
+        return self.folder / "proof"
+
+    def test_any_order_and_repeats_are_proved(self) -> None:
+        names = "wpost-2k", "wpost-2k-type-v1", "wpost-2k-type-v1-partition3"
+        requests = [self.rearranged(name, *order) for name in names for order in ((1, 0), (0, 0))]
+        requests.append(edited(self.rearranged("wpost-2k", 1, 0), self.folder / "later.json", partitionIndex=5))
+        self.assert_proved(requests, self.folder, "--dev-keys", 9)
+        for request in requests:
+            theirs = json.loads(reference("check", request).stdout)
+            self.assertEqual(report("check", request, "--partition", 0)["aux_fingerprint"], theirs["aux_fingerprint"])
+
+    def test_both_give_the_same_verdicts(self) -> None:
+        orders = (0, 1), (1, 0), (0,), (0, 0), (1,), (1, 1)
+        for proved in (0, 1), (1,):
+            proof = self.prove(self.rearranged("wpost-2k", *proved))
+            for order in orders:
+                words = "verify", self.rearranged("wpost-2k", *order), proof, "--params", self.folder
+                status = 0 if set(order) == set(proved) else 1
+                reference(*words, status=status)
+                cuzk(*words, status=status)
+
+    def test_a_proof_made_for_another_position_is_refused(self) -> None:
+        for name in "wpost-2k-type-v1", "wpost-2k-type-v1-partition3":
+            request = self.rearranged(name, 1, 1)
+            reference("check", request, status=1)
+            self.assertIn("orders sectors by number and counts each once", cuzk("check", request, status=1).stdout)
+
+    def test_two_commitments_for_one_sector_are_refused(self) -> None:
+        alone = self.rearranged("wpost-2k", 0)
+        first, second = map(base64.b64decode, json.loads((REQUESTS / "wpost-2k.json").read_text())["vanillaProofs"])
+        proofs = [base64.b64encode(proof).decode() for proof in (first, first[:8] + second[8:])]
+        words = "verify", edited(alone, self.folder / "both.json", vanillaProofs=proofs), self.prove(alone)
+        reference(*words, "--params", self.folder, status=1)
+        self.assertIn("counts each once", error(*words, "--params", self.folder))
 
 
 class Snap(Judged):

@@ -1,6 +1,7 @@
 #include "fixture.h"
 
 #include "base/pages.h"
+#include "filecoin/encoding/bincode.h"
 #include "filecoin/post/statement.h"
 
 #include <inttypes.h>
@@ -174,6 +175,16 @@ static void assert_padded(size_t sectors, size_t slots) {
     }
 }
 
+/* Repeats the last proof under the following numbers, whose challenges it does not answer. */
+static void add_bad_sectors(size_t total) {
+    const size_t last = subject.request.vanilla_proof_count - 1;
+    cuzk_bytes *proofs = resize_proofs(total), rest = proofs[last];
+    uint64_t number;
+    assert_ok(cuzk_bincode_read_u64(&rest, &number, "the sector number"));
+    for (size_t i = last + 1; i < total; i++)
+        cuzk_bincode_write_u64(resize(&proofs[i], proofs[i].length), ++number);
+}
+
 static void a_partition_takes_from_one_sector_to_all(void **state) {
     (void)state;
     static const struct {
@@ -183,13 +194,12 @@ static void a_partition_takes_from_one_sector_to_all(void **state) {
     for (size_t i = 0; i < CUZK_COUNT_OF(cases); i++) {
         const size_t most = cases[i].most;
         load_sample(cases[i].circuit, 1, 2);
-        const cuzk_bytes last = subject.request.vanilla_proofs[0];
+        assert_padded(2, most);
+        add_bad_sectors(most);
+        assert_ok(decode());
+        assert_int_equal(claim->post.sector_count, most);
         resize_proofs(most + 1);
         assert_refused("vanilla_proofs has");
-        resize_proofs(most);
-        assert_padded(most, most);
-        resize_proofs(most - 1)[most - 2] = last;
-        assert_padded(most - 1, most);
         resize_proofs(1);
         assert_padded(1, most);
         resize_proofs(0);
@@ -252,7 +262,7 @@ static void exactly_the_bad_sectors_are_listed(void **state) {
 static void a_whole_partition_of_bad_sectors_is_listed(void **state) {
     (void)state;
     resize(&load_sample("wpost-32g", 1, 1)->randomness, 32)[0] ^= 1;
-    resize_proofs(2349);
+    add_bad_sectors(2349);
     assert_refused("2349 of 2349 sectors are bad");
     assert_refused("(vanilla_proofs[2348]): made for another randomness");
 }

@@ -1,5 +1,6 @@
 #include "filecoin/claim_private.h"
 #include "filecoin/encoding/bincode.h"
+#include "filecoin/post/order.h"
 #include "filecoin/post/statement.h"
 
 #include <inttypes.h>
@@ -9,6 +10,7 @@
 
 typedef struct {
     const cuzk_request *request;
+    const cuzk_post_order *order;
     cuzk_claim *claim;
     cuzk_post_parameters parameters;
 } post_decoder;
@@ -32,8 +34,22 @@ static cuzk_status read_sector(cuzk_post_sector *sector, cuzk_bytes proof, cuzk_
     return cuzk_bincode_read_end(rest);
 }
 
-static cuzk_status check_sector(const cuzk_post_sector *sector, const uint32_t *nodes, unsigned challenges,
-                                bool by_position) {
+static bool challenged_by_position(const cuzk_request *request) {
+    return request->registered_proof / CUZK_SIZES == CUZK_POST_WINDOW_BY_POSITION;
+}
+
+static void draw_challenges(uint32_t *nodes, const post_decoder *decoder, uint64_t number, size_t position) {
+    const cuzk_request *request = decoder->request;
+    const cuzk_post_parameters parameters = decoder->parameters;
+    const uint64_t position_in_deadline = (uint64_t)request->partition_index * parameters.sectors + position;
+    const uint64_t first = challenged_by_position(request) ? position_in_deadline * parameters.challenges : 0;
+    for (unsigned n = 0; n < parameters.challenges; n++)
+        nodes[n] = cuzk_post_challenge(decoder->claim->circuit.size, request->randomness.data, number, first + n);
+}
+
+static cuzk_status check_sector(const post_decoder *decoder, const cuzk_post_sector *sector, const uint32_t *nodes,
+                                size_t position) {
+    const unsigned challenges = decoder->parameters.challenges;
     unsigned opened = 0;
     for (unsigned n = 0; n < challenges; n++)
         opened += sector->openings[n].index == nodes[n];
@@ -43,8 +59,12 @@ static cuzk_status check_sector(const cuzk_post_sector *sector, const uint32_t *
         if (status == CUZK_OK) continue;
         cuzk_error_prefix("challenge %u", n);
         if (opened > challenges / 2) return status;
-        return CUZK_FAIL_WITHIN(status, "made for another randomness, %s or registered_proof",
-                                by_position ? "position, partition_index" : "sector");
+        if (!challenged_by_position(decoder->request))
+            return CUZK_FAIL_WITHIN(status, "made for another randomness, sector or registered_proof");
+        return CUZK_FAIL_WITHIN(status,
+                                "made for another randomness, position, partition_index or registered_proof "
+                                "(" CUZK_POST_ORDER_RULE ", so its position is %zu)",
+                                position);
     }
     return CUZK_OK;
 }
@@ -62,26 +82,26 @@ static size_t inputs_per_sector(const post_decoder *decoder) {
     return decoder->claim->input_count / decoder->parameters.sectors;
 }
 
+/* Of a sector's copies, it takes the first that answers the chain's challenges, or else keeps the last one's fault. */
 static cuzk_status decode_sector(void *context, size_t position) {
     const post_decoder *decoder = context;
-    const cuzk_request *request = decoder->request;
-    const cuzk_post_parameters parameters = decoder->parameters;
     cuzk_claim *claim = decoder->claim;
+    const cuzk_post_copy *copy = decoder->order->copies + decoder->order->starts[position];
+    const cuzk_post_copy *end = decoder->order->copies + decoder->order->starts[position + 1];
     cuzk_post_sector *sector = &claim->post.sectors[position];
     sector->openings =
-        (cuzk_opening *)(claim->post.sectors + claim->post.sector_count) + position * parameters.challenges;
-    cuzk_status status = read_sector(sector, request->vanilla_proofs[position], claim->circuit);
-
-    const bool by_position = request->registered_proof / CUZK_SIZES == CUZK_POST_WINDOW_BY_POSITION;
-    const uint64_t first =
-        by_position ? ((uint64_t)request->partition_index * parameters.sectors + position) * parameters.challenges : 0;
+        (cuzk_opening *)(claim->post.sectors + claim->post.sector_count) + position * decoder->parameters.challenges;
     uint32_t nodes[CUZK_POST_MAX_CHALLENGES] = {0};
-    for (unsigned n = 0; n < parameters.challenges; n++)
-        nodes[n] = cuzk_post_challenge(claim->circuit.size, request->randomness.data, sector->number, first + n);
-    write_inputs(claim->inputs + position * inputs_per_sector(decoder), &parameters, sector->comm_r, nodes);
+    draw_challenges(nodes, decoder, copy->number, position);
 
-    if (status == CUZK_OK) status = check_sector(sector, nodes, parameters.challenges, by_position);
+    cuzk_status status;
+    do {
+        sector->proof_index = copy->index;
+        status = read_sector(sector, decoder->request->vanilla_proofs[copy->index], claim->circuit);
+        if (status == CUZK_OK) status = check_sector(decoder, sector, nodes, position);
+    } while (status != CUZK_OK && ++copy < end);
     if (status != CUZK_OK) snprintf(sector->fault.text, sizeof sector->fault.text, "%s", cuzk_error_message());
+    write_inputs(claim->inputs + position * inputs_per_sector(decoder), &decoder->parameters, sector->comm_r, nodes);
     return CUZK_OK;
 }
 
@@ -100,19 +120,15 @@ static cuzk_status choose_circuit(cuzk_circuit_id *circuit, const cuzk_request *
     return CUZK_OK;
 }
 
-cuzk_status cuzk_post_decode(const cuzk_workers *workers, cuzk_claim *claim, const cuzk_request *request) {
-    cuzk_circuit_id circuit;
-    cuzk_fr randomness;
-    CUZK_TRY(choose_circuit(&circuit, request));
-    CUZK_TRY(cuzk_claim_read_field(&randomness, request->randomness, "randomness"));
-
+static cuzk_status decode_in_order(const cuzk_workers *workers, cuzk_claim *claim, const cuzk_request *request,
+                                   cuzk_circuit_id circuit, const cuzk_post_order *order) {
     const cuzk_post_parameters parameters = cuzk_post_parameters_of(circuit);
-    const size_t count = request->vanilla_proof_count;
+    const size_t count = order->sector_count;
     const size_t sector_bytes = sizeof(cuzk_post_sector) + parameters.challenges * sizeof(cuzk_opening);
     CUZK_TRY(
         cuzk_claim_allocate(claim, circuit, parameters.slots * (1 + parameters.slot_challenges), count * sector_bytes));
     claim->post = (cuzk_post_vanilla){claim->storage, count};
-    post_decoder decoder = {request, claim, parameters};
+    post_decoder decoder = {request, order, claim, parameters};
     CUZK_TRY(cuzk_parallel(workers, count, decode_sector, &decoder));
 
     const size_t stride = inputs_per_sector(&decoder);
@@ -122,6 +138,18 @@ cuzk_status cuzk_post_decode(const cuzk_workers *workers, cuzk_claim *claim, con
     for (size_t position = 0; position < count; position++)
         if (!claim->post.sectors[position].fault.text[0]) return CUZK_OK;
     return cuzk_post_report(&claim->post, NULL);
+}
+
+cuzk_status cuzk_post_decode(const cuzk_workers *workers, cuzk_claim *claim, const cuzk_request *request) {
+    cuzk_circuit_id circuit;
+    cuzk_fr randomness;
+    CUZK_TRY(choose_circuit(&circuit, request));
+    CUZK_TRY(cuzk_claim_read_field(&randomness, request->randomness, "randomness"));
+    cuzk_post_order order;
+    cuzk_status status = cuzk_post_order_make(&order, request);
+    if (status == CUZK_OK) status = decode_in_order(workers, claim, request, circuit, &order);
+    cuzk_post_order_free(&order);
+    return status;
 }
 
 static const char *fault_of(const cuzk_post_vanilla *post, const cuzk_post_fault *found, size_t position) {
@@ -145,10 +173,10 @@ cuzk_status cuzk_post_report(const cuzk_post_vanilla *post, const cuzk_post_faul
         const cuzk_post_sector *sector = &post->sectors[position];
         if (fault && sector->has_number)
             length += (size_t)snprintf(list + length, room - length, "%ssector %" PRIu64 " (vanilla_proofs[%zu]): %s",
-                                       separator, sector->number, position, fault);
+                                       separator, sector->number, sector->proof_index, fault);
         else if (fault)
-            length +=
-                (size_t)snprintf(list + length, room - length, "%svanilla_proofs[%zu]: %s", separator, position, fault);
+            length += (size_t)snprintf(list + length, room - length, "%svanilla_proofs[%zu]: %s", separator,
+                                       sector->proof_index, fault);
     }
     if (post->sector_count == 1)
         cuzk_error_set("%s", list);

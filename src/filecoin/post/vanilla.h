@@ -22,12 +22,13 @@ static inline cuzk_post_parameters cuzk_post_parameters_of(cuzk_circuit_id id) {
 
 /* What is wrong with a sector, without its number. Empty if nothing is. */
 typedef struct {
-    char text[192];
+    char text[256];
 } cuzk_post_fault;
 
 /* Without a fault, every index is the chain's and every stated root is comm_r_last; no hash has been checked.
  * With one, the other fields may be unread, and are then zero. */
 typedef struct {
+    size_t proof_index; /* in the request's vanilla_proofs */
     uint64_t number;
     bool has_number;
     cuzk_fr comm_r, comm_c, comm_r_last;
@@ -39,17 +40,12 @@ typedef struct {
  * as one sector looks sound, and records the faults of the others. cuzk_claim_witness then hashes the sound ones and
  * always ends with cuzk_post_report. */
 typedef struct {
-    cuzk_post_sector *sectors; /* in the request's order */
+    cuzk_post_sector *sectors; /* in the chain's order: by number, each once */
     size_t sector_count;       /* at least 1 */
 } cuzk_post_vanilla;
 
 /* Fails with CUZK_ERR_INPUT and one message if any sector has a fault, recorded or in `found`. That is null, or has an
  * entry for each sector. */
 cuzk_status cuzk_post_report(const cuzk_post_vanilla *post, const cuzk_post_fault *found);
-
-/* The sector in a slot of the circuit. */
-static inline const cuzk_post_sector *cuzk_post_slot_sector(const cuzk_post_vanilla *post, size_t slot) {
-    return &post->sectors[slot < post->sector_count ? slot : post->sector_count - 1];
-}
 
 #endif
