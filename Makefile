@@ -64,4 +64,4 @@ install:
 	cmake --install build --prefix $(PREFIX)
 
 clean:
-	rm -rf build build-release build-asan build-tsan
+	rm -rf build build-release build-asan build-tsan build-fuzz

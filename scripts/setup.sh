@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs what is missing from a Debian or Ubuntu machine. Usage: setup.sh [build] [test] [package] [lint] [watch]
+# Installs what is missing from a Debian or Ubuntu machine.
+# Usage: setup.sh [build] [test] [package] [lint] [fuzz] [watch]
 source "$(dirname "$0")/common.sh"
 
 # From 1.21 on, Go fetches by itself the newer toolchain that grpc-go needs. An older one would be of no use.
@@ -57,12 +58,15 @@ for purpose; do
         install_tools clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19 shellcheck:shellcheck
         install_rust_tools cargo:cargo% cargo-fmt:rustfmt% clippy-driver:rust%-clippy
         ;;
+    fuzz)
+        install_packages clang-19 libclang-rt-19-dev
+        ;;
     watch)
         PATH=$PATH:/usr/sbin install_tools haproxy:haproxy chromedriver:chromium-driver openssl:openssl \
             systemd-analyze:systemd
         fetch_prometheus
         fetch_kubernetes
         ;;
-    *) die "unknown purpose '$purpose': use build, test, package, lint or watch" ;;
+    *) die "unknown purpose '$purpose': use build, test, package, lint, fuzz or watch" ;;
     esac
 done

@@ -1,19 +1,30 @@
 option(CUZK_FUZZ "Build the libFuzzer targets, which need clang" OFF)
 
-# Without the option they are still compiled, so that they keep up with the code and the linters see them.
-foreach(name c1 bincode key request_file)
-  if(CUZK_FUZZ)
-    add_executable(fuzz_${name} fuzz_${name}.c)
-    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
-  else()
-    add_library(fuzz_${name} OBJECT fuzz_${name}.c)
-  endif()
-  target_link_libraries(fuzz_${name} PRIVATE cuzk_core)
-endforeach()
-
-add_executable(fuzz_seeds seeds.c)
+add_executable(fuzz_seeds seeds.c network_seeds.c)
 target_link_libraries(fuzz_seeds PRIVATE cuzk_core)
+add_library(fuzz_heap_pages OBJECT heap_pages.c)
+target_link_libraries(fuzz_heap_pages PRIVATE cuzk_core)
+add_custom_target(fuzzers DEPENDS fuzz_seeds)
+
+# Without the option they are still compiled, so that they keep up with the code and the linters see them.
+file(GLOB sources CONFIGURE_DEPENDS fuzz_*.c)
+foreach(source ${sources})
+  cmake_path(GET source STEM name)
+  if(CUZK_FUZZ)
+    add_executable(${name} ${source} $<TARGET_OBJECTS:fuzz_heap_pages>)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer LINKER:--wrap=cuzk_pages_alloc,--wrap=cuzk_pages_free)
+  else()
+    add_library(${name} OBJECT ${source})
+  endif()
+  target_link_libraries(${name} PRIVATE cuzk_core)
+  add_dependencies(fuzzers ${name})
+endforeach()
+target_sources(fuzz_grpc PRIVATE grpc_methods.c)
 
 if(CUZK_FUZZ)
-  target_compile_options(cuzk_core PRIVATE $<$<COMPILE_LANGUAGE:C>:-fsanitize=fuzzer-no-link>)
+  target_compile_options(cuzk_core PRIVATE -O1 -fsanitize=fuzzer-no-link)
+  # No input reaches these, and they would take most of the build's time.
+  get_target_property(unreached cuzk_core SOURCES)
+  list(FILTER unreached INCLUDE REGEX "/src/(r1cs|device|engine|config|server)/")
+  set_property(SOURCE ${unreached} TARGET_DIRECTORY cuzk_core APPEND PROPERTY COMPILE_OPTIONS -O0 -g0 -fno-sanitize=all)
 endif()

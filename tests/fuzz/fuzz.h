@@ -20,6 +20,17 @@ typedef struct {
     uint8_t randomness_or_comm_r_old[32], comm_r_new[32], comm_d_new[32];
 } bincode_header;
 
+/* libFuzzer prints the stack, which says what did not hold. */
+static inline void require(bool holds) {
+    if (!holds) abort();
+}
+
+static inline void must(cuzk_status status) {
+    if (status == CUZK_OK) return;
+    fprintf(stderr, "%s\n", cuzk_error_message());
+    abort();
+}
+
 /* A reader may accept its input, or refuse it as bad and say why. Anything else is a finding. */
 static inline bool accepted(cuzk_status status, cuzk_status refusal) {
     if (status == CUZK_OK || (status == refusal && cuzk_error_message()[0])) return status == CUZK_OK;

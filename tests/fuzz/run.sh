@@ -1,37 +1,34 @@
 #!/usr/bin/env bash
 # Builds the fuzz targets under ASan and UBSan, seeds them, and runs them side by side.
-# Usage: tests/fuzz/run.sh [SECONDS [CMAKE_OPTION...]]. Corpora, logs and findings stay in build/fuzz/runs.
-set -euo pipefail
+# Usage: tests/fuzz/run.sh [SECONDS [libFuzzer options]]. Corpora, logs and findings stay in build-fuzz/runs.
+source "$(dirname "$0")/../../scripts/common.sh"
 
 seconds=${1:-600}
-root=$(cd "$(dirname "$0")/../.." && pwd)
-build=$root/build/fuzz
-targets=(c1 bincode key request_file)
-clang=${CLANG:-clang-19}
+scripts/setup.sh build fuzz
+CUDA=off scripts/configure.sh build-fuzz -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19 \
+    -DCUZK_FUZZ=ON -DCUZK_SANITIZE=address,undefined
+cmake --build build-fuzz --parallel "$(nproc)" --target fuzzers
 
-# An earlier `make` has found blst already.
-blst=$(grep -s '^FETCHCONTENT_SOURCE_DIR_BLST:' "$root/build/CMakeCache.txt" || true)
-cmake -S "$root" -B "$build" -DCMAKE_C_COMPILER="$clang" -DCMAKE_CXX_COMPILER="${clang/clang/clang++}" \
-    -DCUZK_FUZZ=ON -DCUZK_CUDA=OFF -DCUZK_SANITIZE=address,undefined ${blst:+"-D$blst"} "${@:2}"
-cmake --build "$build" --parallel "$(nproc)" --target fuzz_seeds "${targets[@]/#/fuzz_}"
-
-mkdir -p "$build/runs"
-cd "$build/runs"
+sources=$PWD/tests/fuzz
+mkdir -p build-fuzz/runs
+cd build-fuzz/runs
 ../tests/fuzz/fuzz_seeds
 
-pids=()
-for target in "${targets[@]}"; do
+declare -A pids
+for source in "$sources"/fuzz_*.c; do
+    target=$(basename "${source##*/fuzz_}" .c)
     "../tests/fuzz/fuzz_$target" "$target" -max_total_time="$seconds" -timeout=60 -rss_limit_mb=1024 \
-        -artifact_prefix="$target-" >"$target.log" 2>&1 &
-    pids+=($!)
+        -artifact_prefix="$target-" "${@:2}" >"$target.log" 2>&1 &
+    pids[$target]=$!
 done
 
 status=0
-for i in "${!targets[@]}"; do
-    if wait "${pids[i]}"; then
-        echo "${targets[i]}: $(tail -n 1 "${targets[i]}.log")"
+for target in "${!pids[@]}"; do
+    if wait "${pids[$target]}"; then
+        echo "$target: $(tail -n 1 "$target.log")"
     else
-        echo "${targets[i]}: FAILED, see $PWD/${targets[i]}.log"
+        tail -n 80 "$target.log"
+        echo "$target: FAILED, see $PWD/$target.log"
         status=1
     fi
 done

@@ -1,5 +1,5 @@
-/* Writes the first inputs of each fuzz target, into the folder of that name under the current one. */
-#include "fuzz.h"
+/* Writes the first inputs of each fuzz target. */
+#include "seeds.h"
 
 #include "base/file.h"
 #include "base/numbers.h"
@@ -14,13 +14,7 @@
 /* Of a longer C1 output only the start is kept, which still has each form of opening. */
 enum { MOST_BYTES = 200000, START_BYTES = 32000 };
 
-static void must(cuzk_status status) {
-    if (status == CUZK_OK) return;
-    fprintf(stderr, "%s\n", cuzk_error_message());
-    exit(EXIT_FAILURE);
-}
-
-static FILE *begin_seed(const char *target, const char *name, const char *variant) {
+FILE *begin_seed(const char *target, const char *name, const char *variant) {
     char path[128];
     must(cuzk_directory_make(target));
     snprintf(path, sizeof path, "%s/%s%s", target, name, variant);
@@ -29,7 +23,7 @@ static FILE *begin_seed(const char *target, const char *name, const char *varian
     return file;
 }
 
-static void end_seed(FILE *file, cuzk_bytes last) {
+void end_seed(FILE *file, cuzk_bytes last) {
     fwrite(last.data, 1, last.length, file);
     if (ferror(file) || fclose(file) != 0) must(CUZK_FAIL(CUZK_ERR_IO, "cannot write a seed"));
 }
@@ -120,5 +114,7 @@ int main(void) {
     seed_request_file("c1", "{\"SectorNum\":1,\"Phase1Out\":\"e30=\",\"SectorSize\":2048,\"other\":[{},true]}");
     seed_request_file("spellings", "{\"request_id\":\"\\u00e9\",\"proof_kind\":3,\"priority\":-1,\"miner_id\":1.0e3,"
                                    "\"comm_r_old\":null,\"vanilla_proofs\":[\"-_8\"]}");
+    seed_grpc();
+    seed_submissions();
     return EXIT_SUCCESS;
 }
