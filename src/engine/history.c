@@ -63,13 +63,14 @@ void cuzk_history_add_span(cuzk_history *history, const cuzk_trace_span *span) {
     history->spans[history->span_count++ % CUZK_HISTORY_SPANS] = *span;
 }
 
-static double proofs_per_hour(const cuzk_history *history, double now) {
+static void report_last_hour(const cuzk_history *history, cuzk_snapshot *snapshot, double now) {
     const double first_minute = floor(now / 60) - (CUZK_HISTORY_MINUTES - 1);
     unsigned completed = 0;
     for (unsigned i = 0; i < CUZK_HISTORY_MINUTES; i++)
         if ((double)history->minutes[i].minute >= first_minute) completed += history->minutes[i].completed;
     const double seconds = now - fmax(history->first_arrival, first_minute * 60);
-    return seconds > 0 ? completed * 3600.0 / seconds : 0;
+    snapshot->completed_last_hour = completed;
+    snapshot->proofs_per_hour = seconds > 0 ? completed * 3600.0 / seconds : 0;
 }
 
 void cuzk_history_report(const cuzk_history *history, cuzk_snapshot *snapshot, double now) {
@@ -79,7 +80,7 @@ void cuzk_history_report(const cuzk_history *history, cuzk_snapshot *snapshot, d
         snapshot->total_failed += history->kinds[i].failed;
         snapshot->total_cancelled += history->kinds[i].cancelled;
     }
-    snapshot->proofs_per_hour = proofs_per_hour(history, now);
+    report_last_hour(history, snapshot, now);
     snapshot->retries = history->retries;
     snapshot->preemptions = history->preemptions;
     snapshot->batches = history->batches;

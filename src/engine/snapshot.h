@@ -113,7 +113,7 @@ typedef struct {
     char job_id[CUZK_JOB_ID_BYTES];
     cuzk_kind kind;
     double time;
-    char message[512]; /* cut short, between characters, if need be */
+    char message[4096]; /* cut short, between characters, if need be */
 } cuzk_failure_view;
 
 typedef struct {
@@ -137,6 +137,7 @@ typedef struct {
     uint64_t total_completed, total_failed, total_cancelled;
     unsigned queue_depth, running_jobs; /* the sums of pending and of in_progress */
     unsigned stalled_jobs, stored_results;
+    unsigned completed_last_hour;
     double proofs_per_hour; /* over the last hour, or since the first job if that is later */
     uint64_t retries, preemptions, batches, key_loads, key_evictions, key_moves;
 

@@ -6,10 +6,14 @@
 
 #include <event2/http.h>
 #include <event2/keyvalq_struct.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { SHOWN_OFFERS = 25, OFFERS_KEPT_SECONDS = 60 };
+
+/* A change at any desk outdates the offers that are kept. */
+static atomic_uint change_count;
 
 static cuzk_status from_query(char value[CUZK_TEXT_BYTES], const char *query, const char *key) {
     struct evkeyvalq pairs;
@@ -29,6 +33,9 @@ static cuzk_status overview(cuzk_desk *desk, yajl_gen json, const char *query, y
     (void)query, (void)body;
     cuzk_json_text(json, "version", CUZK_VERSION);
     cuzk_json_flag(json, "rents", *desk->store.fleet->label);
+    char trouble[CUZK_TEXT_BYTES];
+    cuzk_vast_trouble(trouble);
+    cuzk_json_text(json, "service_trouble", *trouble ? trouble : NULL);
     CUZK_TRY(cuzk_write_hosts_and_totals(json, desk->watcher));
     CUZK_TRY(cuzk_write_instances(json, &desk->store));
     CUZK_TRY(cuzk_write_bad_hosts(json, &desk->store));
@@ -48,11 +55,16 @@ static cuzk_status host(cuzk_desk *desk, yajl_gen json, const char *query, yajl_
 
 static cuzk_status offers(cuzk_desk *desk, yajl_gen json, const char *query, yajl_val body) {
     (void)query, (void)body;
-    if (cuzk_now() >= desk->offers_expire) {
+    const unsigned changes = change_count;
+    if (!desk->offers_found_at || cuzk_now() - desk->offers_found_at >= OFFERS_KEPT_SECONDS ||
+        changes != desk->changes_before_offers) {
+        desk->offers_found_at = 0;
         free(desk->offers.at);
         CUZK_TRY(cuzk_offers_search(&desk->store, &desk->offers));
-        desk->offers_expire = cuzk_now() + OFFERS_KEPT_SECONDS;
+        desk->offers_found_at = cuzk_now();
+        desk->changes_before_offers = changes;
     }
+    cuzk_json_real(json, "age_secs", cuzk_now() - desk->offers_found_at);
     cuzk_write_offers(json, &desk->offers, SHOWN_OFFERS);
     return CUZK_OK;
 }
@@ -112,12 +124,12 @@ static cuzk_status unban(cuzk_desk *desk, yajl_gen json, const char *query, yajl
 static const cuzk_endpoint calls[] = {
     {"/api/fleet", .answer = overview},
     {"/api/host", .answer = host},
-    {"/api/offers", .waits = true, .answer = offers},
-    {"/api/logs", .waits = true, .answer = logs},
-    {"/api/rent", .changes = true, .waits = true, .answer = rent},
-    {"/api/destroy", .changes = true, .waits = true, .answer = destroy},
-    {"/api/ban", .changes = true, .waits = true, .answer = ban},
-    {"/api/unban", .changes = true, .waits = true, .answer = unban},
+    {"/api/offers", .rents = true, .waits = CUZK_WAITS_FOR_THE_SERVICE, .answer = offers},
+    {"/api/logs", .rents = true, .waits = CUZK_WAITS_FOR_A_WORKER, .answer = logs},
+    {"/api/rent", .changes = true, .rents = true, .waits = CUZK_WAITS_FOR_THE_SERVICE, .answer = rent},
+    {"/api/destroy", .changes = true, .rents = true, .waits = CUZK_WAITS_FOR_THE_SERVICE, .answer = destroy},
+    {"/api/ban", .changes = true, .rents = true, .answer = ban},
+    {"/api/unban", .changes = true, .rents = true, .answer = unban},
 };
 
 const cuzk_endpoint *cuzk_endpoint_find(const char *path) {
@@ -128,16 +140,14 @@ const cuzk_endpoint *cuzk_endpoint_find(const char *path) {
 
 cuzk_status cuzk_endpoint_run(const cuzk_endpoint *call, cuzk_desk *desk, char **text, const char *query,
                               const char *body) {
-    if (call->waits && !*desk->store.fleet->label) return CUZK_FAIL(CUZK_ERR_INPUT, "the fleet file has no vast.label");
+    if (call->rents && !*desk->store.fleet->label) return CUZK_FAIL(CUZK_ERR_INPUT, "the fleet file has no vast.label");
     yajl_val tree = NULL;
-    if (call->changes) {
-        CUZK_TRY(cuzk_tree_parse(&tree, body));
-        desk->offers_expire = 0;
-    }
+    if (call->changes) CUZK_TRY(cuzk_tree_parse(&tree, body));
     cuzk_json_writer writer;
     cuzk_status status = cuzk_json_writer_open(&writer, CUZK_JSON_COMPACT);
     if (status == CUZK_OK)
         status = cuzk_json_writer_finish(&writer, text, call->answer(desk, writer.json, query, tree));
+    if (call->changes) change_count++;
     yajl_tree_free(tree);
     return status;
 }

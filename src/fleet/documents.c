@@ -39,6 +39,7 @@ static void write_host(yajl_gen json, const cuzk_sighting *seen) {
     cuzk_json_count(json, "queued", seen->now.queued);
     cuzk_json_count(json, "running", seen->now.running);
     cuzk_json_count(json, "completed", seen->now.completed);
+    cuzk_json_count(json, "completed_last_hour", seen->now.completed_last_hour);
     cuzk_json_count(json, "failed", seen->now.failed);
     cuzk_json_flag(json, "rented", seen->target.is_rented);
     cuzk_json_count(json, "instance_id", seen->target.instance_id);

@@ -13,7 +13,7 @@ enum { MAX_COLUMNS = 10 };
 static const struct {
     const char *list, *columns[MAX_COLUMNS + 1];
 } tables[] = {
-    {"hosts", {"name", "state", "proofs_per_hour", "price_per_hour", "cost_per_proof", "note"}},
+    {"hosts", {"name", "state", "completed_last_hour", "proofs_per_hour", "price_per_hour", "cost_per_proof", "note"}},
     {"offers",
      {"offer_id", "card", "card_count", "ram_gib", "price_per_hour", "proofs_per_hour", "rate_source", "cost_per_proof",
       "download_cost", "host_id"}},

@@ -13,7 +13,7 @@ const char *cuzk_host_state_name(cuzk_host_state state) {
 }
 
 static cuzk_reading blank_reading(cuzk_host_state state) {
-    return (cuzk_reading){state, "", "", "", -1, -1, -1, -1, -1, -1, -1};
+    return (cuzk_reading){state, "", "", "", -1, -1, -1, -1, -1, -1, -1, -1};
 }
 
 void cuzk_sighting_start(cuzk_sighting *sighting, const cuzk_target *target) {
@@ -100,6 +100,7 @@ static void read_status(cuzk_reading *reading, yajl_val status) {
         conclude(reading, CUZK_HOST_DOWN, "the answer is not a daemon's status");
         return;
     }
+    reading->completed_last_hour = cuzk_tree_count(counters, "completed_last_hour");
     reading->failed = cuzk_tree_count(counters, "total_failed");
     reading->queued = cuzk_tree_count(counters, "queue_depth");
     reading->running = cuzk_tree_count(counters, "running_jobs");

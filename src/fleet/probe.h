@@ -39,7 +39,7 @@ typedef struct {
     char note[CUZK_NOTE_BYTES], card[64];
     char stage[16]; /* a worker's own word: fetching, benchmarking, serving or failed */
     double benchmark_rate, proofs_per_hour, uptime;
-    int64_t completed, failed, queued, running;
+    int64_t completed, completed_last_hour, failed, queued, running;
 } cuzk_reading;
 
 typedef struct {

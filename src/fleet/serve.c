@@ -44,12 +44,18 @@ typedef struct duty {
     cuzk_sightings before;
 } duty;
 
+/* A thread that answers the page's calls. */
+typedef struct {
+    cuzk_desk desk;
+    cuzk_mailbox *mailbox;
+    unsigned waiting; /* only the loop's thread counts */
+} call_thread;
+
 typedef struct {
     cuzk_site site;
     cuzk_token token;
-    cuzk_desk front, back; /* the loop's, and that of the thread for calls that wait */
-    cuzk_mailbox *to_back, *to_front;
-    unsigned waiting;
+    cuzk_watcher *watcher;
+    call_thread threads[CUZK_WAITS]; /* the first is the loop's own */
     duty duties[3];
 } manager;
 
@@ -110,7 +116,8 @@ typedef struct {
     cuzk_letter letter;
 } errand;
 
-static void perform(errand *it, cuzk_desk *desk) {
+static void perform(errand *it) {
+    cuzk_desk *desk = &it->owner->threads[it->call->waits].desk;
     it->status = it->query && it->body ? cuzk_endpoint_run(it->call, desk, &it->answer, it->query, it->body)
                                        : CUZK_OUT_OF_MEMORY();
     if (it->status != CUZK_OK) it->answer = strdup(cuzk_error_message());
@@ -122,7 +129,7 @@ static void reply(void *context) {
         cuzk_http_send(it->request, HTTP_OK, CUZK_JSON_TYPE, "%s", it->answer);
     else
         cuzk_site_refuse(it->request, it->status, it->answer ? it->answer : "out of memory");
-    it->owner->waiting--;
+    it->owner->threads[it->call->waits].waiting--;
     free(it->query);
     free(it->body);
     free(it->answer);
@@ -131,12 +138,13 @@ static void reply(void *context) {
 
 static void perform_aside(void *context) {
     errand *it = context;
-    perform(it, &it->owner->back);
-    cuzk_mailbox_post(it->owner->to_front, &it->letter, reply, it);
+    perform(it);
+    cuzk_mailbox_post(it->owner->threads[CUZK_WAITS_FOR_NOTHING].mailbox, &it->letter, reply, it);
 }
 
 static void take_call(manager *self, struct evhttp_request *request, const cuzk_endpoint *call) {
-    errand *it = call->waits && self->waiting >= MAX_WAITING_CALLS ? NULL : malloc(sizeof *it);
+    call_thread *thread = &self->threads[call->waits];
+    errand *it = thread->waiting >= MAX_WAITING_CALLS ? NULL : malloc(sizeof *it);
     if (!it) {
         cuzk_site_refuse(request, CUZK_ERR_BUSY, "too many calls are waiting");
         return;
@@ -146,11 +154,11 @@ static void take_call(manager *self, struct evhttp_request *request, const cuzk_
     const char *body = (const char *)evbuffer_pullup(input, -1);
     *it = (errand){self, request, call, .query = strdup(query ? query : ""),
                    .body = strndup(body ? body : "", evbuffer_get_length(input))};
-    self->waiting++;
-    if (call->waits) {
-        cuzk_mailbox_post(self->to_back, &it->letter, perform_aside, it);
+    thread->waiting++;
+    if (call->waits != CUZK_WAITS_FOR_NOTHING) {
+        cuzk_mailbox_post(thread->mailbox, &it->letter, perform_aside, it);
     } else {
-        perform(it, &self->front);
+        perform(it);
         reply(it);
     }
 }
@@ -179,7 +187,7 @@ static cuzk_status start_duties(manager *self, const cuzk_fleet *fleet) {
     self->duties[1] = (duty){publish, .pause = fmin(fleet->poll_interval, 0.5), .pause_after_failure = RETRY_SECONDS};
     self->duties[2] = (duty){supervise, .pause = fleet->check_interval};
     for (duty *each = self->duties; each < self->duties + (*fleet->label ? 3 : 2); each++) {
-        each->watcher = self->front.watcher;
+        each->watcher = self->watcher;
         CUZK_TRY(cuzk_store_open(&each->store, fleet));
         each->is_running = pthread_create(&each->thread, NULL, keep_at, each) == 0;
         if (!each->is_running) return CUZK_FAIL(CUZK_ERR_MEMORY, "cannot start a thread");
@@ -189,15 +197,18 @@ static cuzk_status start_duties(manager *self, const cuzk_fleet *fleet) {
 
 static cuzk_status start(manager *self, const cuzk_fleet *fleet) {
     CUZK_TRY(cuzk_site_open(&self->site, &fleet->listen, on_request, self));
-    CUZK_TRY(cuzk_store_open(&self->front.store, fleet));
-    CUZK_TRY(cuzk_store_open(&self->back.store, fleet));
+    CUZK_TRY(cuzk_watcher_new(&self->watcher, fleet));
+    for (cuzk_wait wait = 0; wait < CUZK_WAITS; wait++) {
+        call_thread *thread = &self->threads[wait];
+        thread->desk.watcher = self->watcher;
+        CUZK_TRY(cuzk_store_open(&thread->desk.store, fleet));
+        CUZK_TRY(cuzk_mailbox_new(&thread->mailbox, wait == CUZK_WAITS_FOR_NOTHING ? self->site.base : NULL));
+    }
+    cuzk_store *store = &self->threads[CUZK_WAITS_FOR_NOTHING].desk.store;
     CUZK_TRY(cuzk_operator_token(&self->token, fleet));
-    CUZK_TRY(cuzk_watcher_new(&self->front.watcher, fleet));
-    CUZK_TRY(cuzk_instances_watch(&self->front.store, self->front.watcher));
-    CUZK_TRY(cuzk_mailbox_new(&self->to_front, self->site.base));
-    CUZK_TRY(cuzk_mailbox_new(&self->to_back, NULL));
+    CUZK_TRY(cuzk_instances_watch(store, self->watcher));
     const cuzk_address_text address = cuzk_address_format(&self->site.listener.address);
-    cuzk_store_note(&self->front.store, "the page is at %s%s", fleet->listen.is_unix ? "" : "http://", address.text);
+    cuzk_store_note(store, "the page is at %s%s", fleet->listen.is_unix ? "" : "http://", address.text);
     cuzk_log(CUZK_LOG_INFO, NULL, "its token is in %s/" CUZK_TOKEN_FILE ", and HAProxy's servers go to %s",
              fleet->state_dir, fleet->backend_file);
     if (self->site.listener.is_public)
@@ -214,13 +225,14 @@ static void stop(manager *self) {
         free(each->published);
         free(each->before.at);
     }
-    cuzk_mailbox_free(self->to_back);
-    cuzk_mailbox_free(self->to_front);
+    /* The loop's goes last, since the others post their answers to it. */
+    for (unsigned wait = CUZK_WAITS; wait--;) {
+        cuzk_mailbox_free(self->threads[wait].mailbox);
+        cuzk_store_close(&self->threads[wait].desk.store);
+        free(self->threads[wait].desk.offers.at);
+    }
     cuzk_site_close(&self->site);
-    cuzk_watcher_free(self->front.watcher);
-    cuzk_store_close(&self->front.store);
-    cuzk_store_close(&self->back.store);
-    free(self->back.offers.at);
+    cuzk_watcher_free(self->watcher);
 }
 
 cuzk_status cuzk_fleet_serve(const cuzk_fleet *fleet) {

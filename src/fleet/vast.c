@@ -7,6 +7,7 @@
 
 #include <arpa/inet.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,10 +20,41 @@
     "&limit=25"
 
 enum { TRIES = 3, TIMEOUT_SECONDS = 60, LONGEST_WAIT_SECONDS = 60, MAX_PAGES = 400, MAX_OFFERS = 500 };
-enum { REQUEST_TIMEOUT = 408, TOO_MANY_REQUESTS = 429, SHORTEST_HIDDEN_KEY = 8 };
+enum { UNAUTHORIZED = 401, FORBIDDEN = 403, REQUEST_TIMEOUT = 408, TOO_MANY_REQUESTS = 429, SHORTEST_HIDDEN_KEY = 8 };
 
 /* No thread asks again before the service's Retry-After has passed. */
 static _Atomic double quiet_until;
+
+/* How the service has treated this process lately. */
+static struct {
+    pthread_mutex_t lock;
+    unsigned unanswered;
+    double silent_since;           /* while there are unanswered requests */
+    char failure[CUZK_TEXT_BYTES]; /* of the latest request, if any request would have failed so */
+} standing = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void note_request(void) {
+    pthread_mutex_lock(&standing.lock);
+    if (standing.unanswered++ == 0) standing.silent_since = cuzk_now();
+    pthread_mutex_unlock(&standing.lock);
+}
+
+static void note_outcome(cuzk_status status, long code) {
+    const bool is_general =
+        status == CUZK_ERR_UNAVAILABLE || status == CUZK_ERR_TIMEOUT || code == UNAUTHORIZED || code == FORBIDDEN;
+    pthread_mutex_lock(&standing.lock);
+    standing.unanswered--;
+    standing.silent_since = cuzk_now();
+    CUZK_PRINT(standing.failure, "%s", is_general ? cuzk_error_message() : "");
+    pthread_mutex_unlock(&standing.lock);
+}
+
+void cuzk_vast_trouble(char trouble[CUZK_TEXT_BYTES]) {
+    pthread_mutex_lock(&standing.lock);
+    const bool hangs = standing.unanswered && cuzk_now() - standing.silent_since > CUZK_PATIENCE_SECONDS;
+    cuzk_print_into(trouble, CUZK_TEXT_BYTES, "%s", hangs ? "it does not answer" : standing.failure);
+    pthread_mutex_unlock(&standing.lock);
+}
 
 typedef struct {
     const char *method, *path;
@@ -55,6 +87,7 @@ static cuzk_status try_once(const cuzk_fleet *fleet, yajl_val *reply, const requ
     const char *base = getenv("VAST_URL");
     char *url = NULL;
     if (asprintf(&url, "%s%s", base && *base ? base : DEFAULT_URL, asked->path) < 0) return CUZK_OUT_OF_MEMORY();
+    note_request();
     cuzk_exchange exchange;
     cuzk_status status = cuzk_exchange_open(&exchange, url, fleet->api_key, TIMEOUT_SECONDS);
     if (status == CUZK_OK && asked->body) status = cuzk_exchange_send(&exchange, asked->method, asked->body);
@@ -67,6 +100,7 @@ static cuzk_status try_once(const cuzk_fleet *fleet, yajl_val *reply, const requ
         else if (!parsed)
             status = CUZK_ERR_UNAVAILABLE;
     }
+    note_outcome(status, exchange.code);
     if (status != CUZK_OK) {
         yajl_tree_free(*reply);
         *reply = NULL;

@@ -2,9 +2,31 @@
 // The document may be anything at all: its strings become only text, its numbers are clamped and its lists are cut.
 "use strict";
 
+// Gives `parent` the children `wanted`, changing only what differs, so that focus, a selection or a tooltip outlives an
+// update. A node with a `key` stands for one thing, such as a job, and is never reused for another.
+globalThis.updateChildren = (parent, wanted) => {
+  const spare = new Set(parent.childNodes);
+  const kept = wanted.map((node) => {
+    for (const old of spare) if (old.key === node.key && old.nodeName === node.nodeName && spare.delete(old)) return old;
+    return node;
+  });
+  spare.forEach((node) => node.remove());
+  let next = parent.firstChild;
+  kept.forEach((old, i) => {
+    if (old === next) next = next.nextSibling;
+    else parent.insertBefore(old, next);
+    const node = wanted[i];
+    if (old === node) return;
+    for (const field of ["nodeValue", "className", "title", "onclick"]) if (old[field] !== node[field]) old[field] = node[field];
+    if (old.nodeType !== Node.ELEMENT_NODE) return;
+    Object.assign(old.style, { left: node.style.left, width: node.style.width });
+    updateChildren(old, [...node.childNodes]);
+  });
+};
+
 globalThis.renderEnginePanel = (() => {
   const UNKNOWN = "–";
-  const MOST = { characters: 1024, items: 40, jobs: 2048, jobRows: 12, queuedRows: 2 };
+  const MOST = { characters: 256, messageCharacters: 4096, items: 40, jobs: 2048, jobRows: 12, queuedRows: 2 };
   const KINDS = new Map([
     ["porep-c2", "PoRep"], ["snap-update", "Snap"], ["window-post", "WindowPoSt"], ["winning-post", "WinningPoSt"],
   ]);
@@ -25,7 +47,7 @@ globalThis.renderEnginePanel = (() => {
 
   const record = (value) => (typeof value === "object" && value !== null ? value : {});
   const list = (value, most = MOST.items) => (Array.isArray(value) ? value.slice(0, most).map(record) : []);
-  const text = (value) => (typeof value === "string" ? value.slice(0, MOST.characters) : "");
+  const text = (value, most = MOST.characters) => (typeof value === "string" ? value.slice(0, most) : "");
   const known = (value) => typeof value === "number" && value >= 0 && value < 2 ** 64;
   const number = (value) => (known(value) ? value : 0);
   const share = (part, whole) => (number(whole) > 0 ? Math.min(number(part) / whole, 1) : 0);
@@ -66,9 +88,10 @@ globalThis.renderEnginePanel = (() => {
   }
 
   const titled = (title, element) => Object.assign(element, { title });
+  const keyed = (key, element) => Object.assign(element, { key });
   const badge = (tone, words) => make("span", `ep-badge ep-${tone}`, words);
   const nothing = (words) => make("p", "ep-nothing", words);
-  const foreign = (value) => titled(text(value), make("bdi", "ep-foreign", text(value) || "(no id)"));
+  const jobId = (value) => make("bdi", "ep-id", text(value) || "(no id)");
   const swatch = (colour, words) => make("span", "ep-swatch", make("i", `ep-${colour}`), words);
 
   // A piece of a track, between two fractions of its width.
@@ -84,14 +107,20 @@ globalThis.renderEnginePanel = (() => {
       make("span", "ep-figure", figure));
 
   const card = (name, title, aside, ...body) =>
-    make("section", `ep-card ep-${name}`, make("header", "", make("h2", "", title), make("div", "ep-aside", aside)),
-      ...body);
+    keyed(name, make("section", `ep-card ep-${name}`,
+      make("header", "", make("h2", "", title), make("div", "ep-aside", aside)), ...body));
 
+  // Each row starts with its key.
   const table = (headings, rows) =>
     make("table", "", make("thead", "", make("tr", "", headings.map((heading) => make("th", "", heading)))),
-      make("tbody", "", rows.map((cells) => make("tr", "", cells.map((cell) => make("td", "", cell))))));
+      make("tbody", "", rows.map(([key, ...cells]) => keyed(key, make("tr", "", cells.map((cell) => make("td", "", cell)))))));
 
   // The parts of the panel.
+
+  // In its first hour of work, a daemon's rate is ahead of its count.
+  function projection({ proofs_per_hour: rate, completed_last_hour: done }) {
+    return number(rate) > 1.05 * number(done) ? `projected: ${count(rate)} an hour` : "proofs";
+  }
 
   function tiles(status) {
     const counters = record(status.counters);
@@ -101,7 +130,7 @@ globalThis.renderEnginePanel = (() => {
     const state = text(status.state) || UNKNOWN;
     return make("div", "ep-tiles",
       tile("State", state, `up ${duration(Math.floor(number(status.uptime_secs)))}`, state !== "ready"),
-      tile("Proofs an hour", count(counters.proofs_per_hour), "last 60 min"),
+      tile("Last hour", count(counters.completed_last_hour), projection(counters)),
       tile("Running", count(counters.running_jobs), `${count(counters.stalled_jobs)} stalled`,
         number(counters.stalled_jobs)),
       tile("Queued", count(counters.queue_depth), counted(counters.preemptions, "pre-emption")),
@@ -110,14 +139,12 @@ globalThis.renderEnginePanel = (() => {
         number(counters.total_failed)));
   }
 
-  // The card is always there, and its style hides it while it is empty, so that the cards after it keep their places.
   function faults(status) {
-    const rows = list(status.faults).map((fault) => make("div", "ep-fault",
+    const rows = list(status.faults).map((fault) => keyed(text(fault.subject), make("div", "ep-fault",
       make("div", "ep-label", make("bdi", "ep-foreign",
         sentence(CAUSES.get(fault.cause) ?? text(fault.cause), fault.cause !== "key_folder" && text(fault.subject)))),
-      make("bdi", "ep-reason", text(fault.message))));
-    return rows.length ? card("faults", "Why it is not ready", "it recovers by itself once this is mended", rows)
-      : make("section", "ep-faults");
+      make("bdi", "ep-reason", text(fault.message, MOST.messageCharacters)))));
+    return rows.length ? [card("faults", "Why it is not ready", "it recovers by itself once this is mended", rows)] : [];
   }
 
   // Running jobs have the first claim on the rows, then the head of the queue, then those that ended last.
@@ -125,25 +152,44 @@ globalThis.renderEnginePanel = (() => {
     const inState = (state) => jobs.filter((job) => job.state === state);
     const ended = jobs.filter((job) => known(job.end_secs)).sort((a, b) => b.end_secs - a.end_secs);
     const waiting = inState("queued").sort((a, b) => number(b.priority) - number(a.priority));
-    const chosen = new Set([...inState("running"), ...waiting.slice(0, MOST.queuedRows), ...ended].slice(0, MOST.jobRows));
+    const chosen = new Set([...inState("running"), ...inState("unknown"), ...waiting.slice(0, MOST.queuedRows), ...ended]
+      .slice(0, MOST.jobRows));
     return jobs.filter((job) => chosen.has(job));
   }
 
-  // The axis reaches back to the first witness, since a long wait in the queue would squeeze the work out of sight.
+  // The axis reaches back to the first key load or witness, since a long wait in the queue would squeeze the work out of sight.
   function timeAxis(jobs, now) {
-    const starts = jobs.flatMap((job) => list(job.partitions))
-      .map((partition) => record(record(partition.stages).witness).start_secs).filter(known);
+    const work = jobs.flatMap((job) =>
+      [record(job.stages).key_load, ...list(job.partitions).map((partition) => record(partition.stages).witness)]);
+    const starts = work.map((interval) => record(interval).start_secs).filter(known);
     const needed = now - Math.min(now, ...(starts.length ? starts : jobs.map((job) => job.start_secs).filter(known)));
     const tick = TICK_SECONDS.find((seconds) => seconds * TICKS >= needed) ?? TICK_SECONDS.at(-1);
     const ticks = Math.min(Math.max(Math.ceil(needed / tick), 2), TICKS);
     return { now, tick, ticks, at: (time) => 1 - share(now - time, tick * ticks) };
   }
 
-  function bar(axis, job, interval, colour, name) {
+  // A stage that has not ended lasts until its job's end, or until now. Null if it has not begun.
+  function extent(axis, job, interval) {
     const { start_secs: start, end_secs } = record(interval);
     const end = [end_secs, job.end_secs, axis.now].find(known);
-    if (!known(start) || end < start || axis.at(end) === 0) return null;
-    return titled(`${name}: ${duration(end - start)}`, piece(`ep-${colour}`, axis.at(start), axis.at(end)));
+    return known(start) && end >= start ? { start, end } : null;
+  }
+
+  function bar(axis, job, interval, colour, name) {
+    const time = extent(axis, job, interval);
+    if (!time || axis.at(time.end) === 0) return null;
+    return titled(`${name}: ${duration(time.end - time.start)}`, piece(`ep-${colour}`, axis.at(time.start), axis.at(time.end)));
+  }
+
+  // Each stage from its first start to its last end, in words, for those who have no mouse to point with.
+  function stageTimes(axis, job) {
+    const words = (name, intervals) => {
+      const times = intervals.map((interval) => extent(axis, job, interval)).filter(Boolean);
+      const seconds = Math.max(...times.map(({ end }) => end)) - Math.min(...times.map(({ start }) => start));
+      return times.length > 0 && `${name} ${duration(seconds)}`;
+    };
+    return sentence(...JOB_STAGES.map(([stage, name]) => words(name, [record(job.stages)[stage]])),
+      ...PARTITION_STAGES.map(([stage, name]) => words(name, list(job.partitions).map((each) => record(each.stages)[stage]))));
   }
 
   function partitionLane(axis, job, partition) {
@@ -158,12 +204,14 @@ globalThis.renderEnginePanel = (() => {
     const elapsed = [job.end_secs, axis.now].find(known) - number(job.start_secs);
     const progress = number(job.total_partitions) > 1 && `${count(job.partitions_done)}/${count(job.total_partitions)}`;
     const state = job.stalled === true ? badge("bad", "stalled") : badge(tones.get(job.state) ?? "plain", text(job.state));
-    return make("div", "ep-job",
-      make("div", "ep-label", make("div", "ep-line", foreign(job.job_id), state),
+    return keyed(number(job.serial), make("div", "ep-job",
+      make("div", "ep-label", make("div", "ep-line", jobId(job.job_id), state),
         make("div", "ep-dim ep-foreign", sentence(text(job.circuit_id) || kind(job.proof_kind), progress, duration(elapsed)))),
-      make("div", "ep-lanes", bar(axis, job, job, "life", "since it arrived"),
-        JOB_STAGES.map(([stage, name]) => bar(axis, job, record(job.stages)[stage], stage, name)),
-        list(job.partitions).map((partition) => partitionLane(axis, job, partition))));
+      make("div", "ep-progress",
+        make("div", "ep-lanes", bar(axis, job, job, "life", "since it arrived"),
+          JOB_STAGES.map(([stage, name]) => bar(axis, job, record(job.stages)[stage], stage, name)),
+          list(job.partitions).map((partition) => partitionLane(axis, job, partition))),
+        make("div", "ep-dim ep-times", stageTimes(axis, job)))));
   }
 
   function waterfall(status) {
@@ -210,7 +258,7 @@ globalThis.renderEnginePanel = (() => {
   function keys(status) {
     const all = list(status.keys), size = (value) => (number(value) ? bytes(value) : UNKNOWN);
     const rows = TIERS.flatMap((tier) => all.filter((key) => key.tier === tier).map((key) => [
-      make("div", "ep-line", make("bdi", "ep-foreign", text(key.circuit_id)),
+      text(key.circuit_id), make("div", "ep-line", make("bdi", "ep-foreign", text(key.circuit_id)),
         key.development === true && titled("A development key: the chain rejects its proofs", badge("bad", "dev"))),
       key.loading === true ? badge("busy", "loading") : badge(tier, tier),
       size(key.vram_bytes), size(key.host_bytes), count(key.users),
@@ -223,39 +271,26 @@ globalThis.renderEnginePanel = (() => {
     const byKind = (field, name) => count(record(record(status.counters)[field])[text(name)]);
     return card("queue", "Queue", "", table(["Kind", "Queued", "Running", "Done", "Failed", "Refused"],
       list(status.queues).map((each) => [
-        make("bdi", "ep-foreign", kind(each.proof_kind)), count(each.pending), count(each.in_progress),
+        text(each.proof_kind), make("bdi", "ep-foreign", kind(each.proof_kind)), count(each.pending), count(each.in_progress),
         byKind("completed_by_kind", each.proof_kind), byKind("failed_by_kind", each.proof_kind), count(each.refused),
       ])));
   }
 
   function failures(status) {
-    const rows = list(status.recent_failures).map((failure) => make("div", "ep-failure",
-      make("div", "ep-label", foreign(failure.job_id),
-        make("div", "ep-dim ep-foreign", sentence(kind(failure.proof_kind), `${duration(Math.ceil(number(failure.secs_ago)))} ago`))),
-      make("bdi", "ep-cause", text(failure.message))));
-    return card("failures", "Recent failures", "", rows.length ? rows : nothing("None."));
-  }
-
-  // Changes only what differs, so that a selection or a tooltip outlives an update.
-  function update(parent, wanted) {
-    const present = [...parent.childNodes];
-    present.slice(wanted.length).forEach((node) => node.remove());
-    wanted.forEach((node, i) => {
-      const old = present[i];
-      if (!old) return parent.append(node);
-      if (old.nodeName !== node.nodeName) return old.replaceWith(node);
-      for (const field of ["nodeValue", "className", "title"]) if (old[field] !== node[field]) old[field] = node[field];
-      if (old.nodeType !== Node.ELEMENT_NODE) return;
-      Object.assign(old.style, { left: node.style.left, width: node.style.width });
-      update(old, [...node.childNodes]);
+    const rows = list(status.recent_failures).map((failure) => {
+      const cause = text(failure.message, MOST.messageCharacters);
+      const about = sentence(kind(failure.proof_kind), `${duration(Math.ceil(number(failure.secs_ago)))} ago`);
+      return keyed(sentence(text(failure.job_id), cause), make("div", "ep-failure",
+        make("div", "ep-label", jobId(failure.job_id), make("div", "ep-dim ep-foreign", about)), make("bdi", "ep-cause", cause)));
     });
+    return card("failures", "Recent failures", "", rows.length ? rows : nothing("None."));
   }
 
   return (element, untrusted) => {
     const status = record(untrusted);
     const devices = card("devices", "Devices", text(status.backend), list(status.gpu_workers).map(device));
     element.classList.add("engine-panel");
-    update(element, [tiles(status), faults(status), waterfall(status),
+    updateChildren(element, [tiles(status), ...faults(status), waterfall(status),
       make("div", "ep-cards", devices, budget(status), keys(status), queue(status)), failures(status)]);
   };
 })();

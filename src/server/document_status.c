@@ -157,6 +157,7 @@ static void write_counters(yajl_gen json, const cuzk_snapshot *now) {
     put_count(json, "preemptions", now->preemptions);
     put_count(json, "batches", now->batches);
     put_count(json, "log_lines_dropped", cuzk_log_dropped_lines());
+    put_count(json, "completed_last_hour", now->completed_last_hour);
     cuzk_json_real(json, "proofs_per_hour", now->proofs_per_hour);
     yajl_gen_map_close(json);
 }

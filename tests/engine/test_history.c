@@ -23,6 +23,7 @@ static void the_rate_covers_the_last_hour(void **state) {
         assert_true(fabs(report_at(1000 + 10 * i)->proofs_per_hour - 360) < 2);
     }
     assert_true(fabs(report_at(11000 + 1800)->proofs_per_hour - 180) < 6);
+    assert_in_range(report_at(11000 + 1800)->completed_last_hour, 174, 180);
     assert_true(report_at(11000 + 3660)->proofs_per_hour == 0);
 
     const cuzk_histogram *duration = &report_at(0)->kinds[0].duration;
@@ -33,8 +34,8 @@ static void the_rate_covers_the_last_hour(void **state) {
 
 static void the_latest_failures_are_kept_and_cut_between_characters(void **state) {
     (void)state;
-    char message[1001] = "";
-    for (size_t i = 0; i < 1000; i++)
+    char message[5001] = "";
+    for (size_t i = 0; i < 5000; i++)
         message[i] = "\xc3\xa9"[i % 2];
     const cuzk_result result = {.kind = CUZK_KIND_SNAP, .status = CUZK_ERR_INPUT, .message = message};
     for (unsigned i = 0; i < 40; i++)
@@ -43,7 +44,7 @@ static void the_latest_failures_are_kept_and_cut_between_characters(void **state
     assert_int_equal(snapshot->total_failed, 40);
     assert_int_equal(snapshot->failure_count, CUZK_RECENT_FAILURES);
     assert_true(snapshot->failures[0].time == 39 && snapshot->failures[CUZK_RECENT_FAILURES - 1].time == 24);
-    assert_int_equal(strlen(snapshot->failures[0].message), 510);
+    assert_int_equal(strlen(snapshot->failures[0].message), 4094);
 }
 
 static void the_trace_keeps_the_latest_spans_in_order(void **state) {

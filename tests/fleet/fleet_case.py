@@ -23,8 +23,8 @@ def serving(rate: float = 400, status: Row | None = None) -> Row:
 
 
 class Manager(Server):
-    def __init__(self, case: "FleetCase") -> None:
-        super().__init__(case, "manager", PROGRAM, "fleet", "serve", case.file, "--listen", "127.0.0.1:0")
+    def __init__(self, case: "FleetCase", listen: str = "127.0.0.1:0") -> None:
+        super().__init__(case, "manager", PROGRAM, "fleet", "serve", case.file, "--listen", listen)
         self.url = self.logged(r"the page is at (http://[\d.:]+)\s")[1]
         self.token = (case.state / "token").read_text()
 

@@ -58,6 +58,15 @@ class Browser:
     def wait_for(self, selector: str, text: str) -> None:
         wait_for(lambda: any(text in each for each in self.texts(selector)), lambda: self.texts("body"))
 
+    def press(self, x: float, y: float, count: int = 1) -> None:
+        """A click of the mouse itself, on whatever is there. `count` is 2 for the second of a double click."""
+        for event in "mousePressed", "mouseReleased":
+            self.devtools("Input.dispatchMouseEvent", type=event, x=x, y=y, button="left", clickCount=count)
+
+    def type_key(self, key: str, code: int, text: str = "") -> None:
+        self.devtools("Input.dispatchKeyEvent", type="keyDown", key=key, windowsVirtualKeyCode=code, text=text)
+        self.devtools("Input.dispatchKeyEvent", type="keyUp", key=key, windowsVirtualKeyCode=code)
+
     def emulate(self, width: int, scheme: str) -> None:
         self.devtools("Emulation.setDeviceMetricsOverride", width=width, height=600, deviceScaleFactor=1, mobile=False)
         self.devtools("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])

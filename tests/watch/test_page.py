@@ -51,6 +51,7 @@ class Page(Case):
         self.browser.wait_for(".ep-waterfall", "No job")
         self.follows_a_proof()
         self.places_bars_by_time()
+        self.draws_a_long_key_load_whole()
         self.names_a_stalled_device()
         self.takes_any_document()
         self.shows_ids_as_text()
@@ -59,15 +60,16 @@ class Page(Case):
         self.assertEqual(self.browser.console(), [])
         self.is_held_to_its_policy()
 
-        self.daemon.process.terminate()
-        self.browser.wait_for("#trouble:not([hidden])", "No answer")
+        self.tells_of_a_dead_daemon_even_when_hidden()
 
     def follows_a_proof(self) -> None:
         self.daemon.prove("sound")
         self.status = self.daemon.status()
         self.browser.wait_for(".ep-job .ep-badge", "completed")
         self.assertEqual(self.browser.texts(".ep-job bdi"), ["sound"])
-        self.assertEqual(self.browser.texts(".ep-tile b")[2:], ["0", "0", "1", "0"])
+        self.assertEqual(self.browser.texts(".ep-tile b")[1:], ["1", "0", "0", "1", "0"])
+        self.assertRegex(self.browser.texts(".ep-tile")[1], r"^Last hour1projected: [\d,]+ an hour$")
+        self.assertRegex(self.browser.texts(".ep-times")[0], ".* · ".join(STAGES))
         self.assertEqual(self.browser.texts(".ep-keys :is(bdi, .ep-badge)"), ["wpost-2k", "dev", "hot"])
         self.assertEqual(self.browser.texts(".ep-queue tr:nth-child(3) td"), ["WindowPoSt", "0", "0", "1", "0", "0"])
         self.assertEqual(self.browser.texts(".ep-devices bdi"), [self.status["gpu_workers"][0]["name"]])
@@ -90,6 +92,18 @@ class Page(Case):
         self.assertIn("−10 s−8 s", text)
         self.assertIn("20 GiB of 80 GiB", text)
 
+    def draws_a_long_key_load_whole(self) -> None:
+        job = {
+            "state": "running",
+            "stages": {"key_load": {"start_secs": 70, "end_secs": 97}},
+            "partitions": [{"stages": {"witness": {"start_secs": start}}} for start in (97, 99)],
+        }
+        script = """const element = document.createElement("div");
+            renderEnginePanel(element, {uptime_secs: 100, pipelines: [arguments[0]]});
+            return [element.querySelector(".ep-lanes .ep-key_load").style.width,
+                element.querySelector(".ep-times").textContent]"""
+        self.assertEqual(self.browser.run(script, job), ["90%", "key 27 s · witness 3 s"])
+
     def names_a_stalled_device(self) -> None:
         script = """const element = document.createElement("div");
             renderEnginePanel(element, {gpu_workers: [{state: "proving", health: "stalled"}]});
@@ -102,7 +116,7 @@ class Page(Case):
         self.assertEqual(self.browser.run(SPOIL, self.status, HOSTILE_IDS[0]), [])
         elements, characters = self.browser.run(FLOOD)
         self.assertLess(elements, 5000)
-        self.assertLess(characters, 200_000)
+        self.assertLess(characters, 300_000)
 
     def shows_ids_as_text(self) -> None:
         for request_id in HOSTILE_IDS:
@@ -115,10 +129,36 @@ class Page(Case):
         self.assertEqual(self.browser.run("return document.title"), f"cuzk: ready, {self.daemon.http}")
 
     def keeps_a_selection(self) -> None:
-        script = """getSelection().selectAllChildren(document.querySelector(".ep-cause"));
-            renderEnginePanel(document.querySelector("main"), arguments[0]);
-            return getSelection().toString()"""
-        self.assertIn("1 of 2 sectors is bad", self.browser.run(script, self.daemon.status()))
+        """Rows come and go above the one that is selected."""
+        script = """const [before, after, selector] = arguments, main = document.querySelector("main");
+            renderEnginePanel(main, before);
+            getSelection().selectAllChildren(document.querySelector(selector));
+            const selected = getSelection().toString();
+            renderEnginePanel(main, after);
+            return [selected, getSelection().toString()]"""
+        status = self.daemon.status()
+        for field, selector in ("recent_failures", ".ep-failure bdi"), ("pipelines", ".ep-job bdi"):
+            rows = [{"serial": i, "job_id": f"job {i}", "state": "running"} for i in range(3)]
+            for before, after in (rows[1:], rows), (rows[1:], [rows[0] | {"job_id": "other"}, rows[1]]):
+                found = self.browser.run(script, status | {field: before}, status | {field: after}, selector)
+                self.assertEqual(found, ["job 1", "job 1"])
+
+    def tells_of_a_dead_daemon_even_when_hidden(self) -> None:
+        last_words = self.daemon.status()
+        last_words["pipelines"] = [{"job_id": "cut off", "state": "running", "end_secs": None}]
+        script = """Object.defineProperty(document, "hidden", {value: true});
+            const real = fetch;
+            fetch = async (...words) => (await real(...words), Response.json(arguments[0]))"""
+        self.browser.run(script, last_words)
+        self.browser.wait_for(".ep-job", "cut offrunning")
+        self.daemon.process.kill()
+        self.browser.wait_for("#trouble:not([hidden])", "No answer from the daemon since")
+        self.assertEqual(self.browser.run("return document.title"), f"cuzk: no answer, {self.daemon.http}")
+        self.assertEqual(self.browser.texts(".ep-job .ep-badge"), ["unknown"])
+        self.assertEqual(self.browser.texts(".ep-tile b")[0], "no answer")
+        script = """scrollTo(0, 1e6);
+            return [scrollY > 100, document.getElementById("trouble").getBoundingClientRect().top]"""
+        self.assertEqual(self.browser.run(script), [True, 0])
 
     def fits_the_screen_and_its_colours(self) -> None:
         script = """const root = document.documentElement, style = getComputedStyle(document.body);
@@ -127,6 +167,8 @@ class Page(Case):
         for width, scheme in (1280, "light"), (700, "dark"), (360, "light"):
             self.browser.emulate(width, scheme)
             self.assertEqual(self.browser.run(script), [0, scheme == "light"], width)
+            cut = "return [...document.querySelectorAll('.ep-id')].filter((id) => id.scrollWidth > id.clientWidth)"
+            self.assertEqual(self.browser.run(cut), [])
 
     def is_held_to_its_policy(self) -> None:
         loaded = self.browser.run("return performance.getEntriesByType('resource').map((each) => each.name)")
