@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/numbers.h"
+#include "fleet/standing.h"
 #include "fleet/supervisor.h"
 
 #include <event2/http.h>
@@ -34,7 +35,7 @@ static cuzk_status overview(cuzk_desk *desk, yajl_gen json, const char *query, y
     cuzk_json_text(json, "version", CUZK_VERSION);
     cuzk_json_flag(json, "rents", *desk->store.fleet->label);
     char trouble[CUZK_TEXT_BYTES];
-    cuzk_vast_trouble(trouble);
+    cuzk_standing_trouble(trouble);
     cuzk_json_text(json, "service_trouble", *trouble ? trouble : NULL);
     CUZK_TRY(cuzk_write_hosts_and_totals(json, desk->watcher));
     CUZK_TRY(cuzk_write_instances(json, &desk->store));

@@ -139,6 +139,7 @@ static const cuzk_table_row fleet_settings[] = {
     ONE("vast.api_key_file", read_path, api_key_file),
     ONE("vast.max_price_per_hour", read_amount, max_price_per_hour),
     ONE("vast.check_interval", read_duration, check_interval),
+    ONE("vast.pace", read_amount, pace),
     LIST("worker.circuits", add_circuit, circuits),
     LIST("worker.settings", add_setting, settings),
     ONE("worker.gateway", read_url, gateway),
@@ -220,6 +221,7 @@ static void set_defaults(cuzk_fleet *fleet) {
     fleet->rate_window = 15 * 60;
     fleet->max_price_per_hour = -1;
     fleet->check_interval = 30;
+    fleet->pace = 1;
     fleet->limits.start = 15 * 60;
     fleet->limits.fetch = 90 * 60;
     fleet->limits.benchmark = 45 * 60;

@@ -35,6 +35,7 @@ typedef struct {
     char label[CUZK_TEXT_BYTES]; /* empty if the fleet rents nothing */
     char image[CUZK_TEXT_BYTES], api_key_file[PATH_MAX];
     double max_price_per_hour, check_interval;
+    double pace; /* multiplies the service's least intervals between requests */
 
     cuzk_words circuits, settings;
     char gateway[CUZK_TEXT_BYTES], dev_keys[CUZK_TEXT_BYTES];

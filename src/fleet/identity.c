@@ -190,3 +190,12 @@ cuzk_status cuzk_credentials_new(cuzk_credentials *out, const cuzk_fleet *fleet,
     CUZK_TRY(to_hex(out->authority, sizeof out->authority, trusted.text, trusted.length));
     return cuzk_worker_token(&out->token, fleet, label);
 }
+
+cuzk_variable_name cuzk_piece_name(const char *variable, size_t index) {
+    cuzk_variable_name name;
+    if (index == 0)
+        CUZK_PRINT(name.text, "%s", variable);
+    else
+        CUZK_PRINT(name.text, "%s_%zu", variable, index);
+    return name;
+}

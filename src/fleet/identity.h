@@ -47,4 +47,12 @@ typedef struct {
 
 cuzk_status cuzk_credentials_new(cuzk_credentials *credentials, const cuzk_fleet *fleet, const char *label);
 
+/* The service may cut a long value, so those two go in pieces: VARIABLE, VARIABLE_1, VARIABLE_2 and so on. */
+enum { CUZK_PIECE_CHARACTERS = 240 };
+typedef struct {
+    char text[64];
+} cuzk_variable_name;
+
+cuzk_variable_name cuzk_piece_name(const char *variable, size_t index);
+
 #endif

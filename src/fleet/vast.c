@@ -1,14 +1,12 @@
 #include "fleet/vast.h"
 
-#include "base/clock.h"
 #include "base/numbers.h"
 #include "fleet/documents.h"
 #include "fleet/probe.h"
+#include "fleet/standing.h"
 
 #include <arpa/inet.h>
 #include <inttypes.h>
-#include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,47 +17,13 @@
     "/api/v1/instances/?select_filters=%7B%7D&order_by=%5B%7B%22col%22%3A+%22id%22%2C+%22dir%22%3A+%22asc%22%7D%5D"    \
     "&limit=25"
 
-enum { TRIES = 3, TIMEOUT_SECONDS = 60, LONGEST_WAIT_SECONDS = 60, MAX_PAGES = 400, MAX_OFFERS = 500 };
+enum { TRIES = 3, TIMEOUT_SECONDS = 60, MAX_PAGES = 400, MAX_OFFERS = 500 };
 enum { UNAUTHORIZED = 401, FORBIDDEN = 403, REQUEST_TIMEOUT = 408, TOO_MANY_REQUESTS = 429, SHORTEST_HIDDEN_KEY = 8 };
 
-/* No thread asks again before the service's Retry-After has passed. */
-static _Atomic double quiet_until;
-
-/* How the service has treated this process lately. */
-static struct {
-    pthread_mutex_t lock;
-    unsigned unanswered;
-    double silent_since;           /* while there are unanswered requests */
-    char failure[CUZK_TEXT_BYTES]; /* of the latest request, if any request would have failed so */
-} standing = {.lock = PTHREAD_MUTEX_INITIALIZER};
-
-static void note_request(void) {
-    pthread_mutex_lock(&standing.lock);
-    if (standing.unanswered++ == 0) standing.silent_since = cuzk_now();
-    pthread_mutex_unlock(&standing.lock);
-}
-
-static void note_outcome(cuzk_status status, long code) {
-    const bool is_general =
-        status == CUZK_ERR_UNAVAILABLE || status == CUZK_ERR_TIMEOUT || code == UNAUTHORIZED || code == FORBIDDEN;
-    pthread_mutex_lock(&standing.lock);
-    standing.unanswered--;
-    standing.silent_since = cuzk_now();
-    CUZK_PRINT(standing.failure, "%s", is_general ? cuzk_error_message() : "");
-    pthread_mutex_unlock(&standing.lock);
-}
-
-void cuzk_vast_trouble(char trouble[CUZK_TEXT_BYTES]) {
-    pthread_mutex_lock(&standing.lock);
-    const bool hangs = standing.unanswered && cuzk_now() - standing.silent_since > CUZK_PATIENCE_SECONDS;
-    cuzk_print_into(trouble, CUZK_TEXT_BYTES, "%s", hangs ? "it does not answer" : standing.failure);
-    pthread_mutex_unlock(&standing.lock);
-}
-
 typedef struct {
+    cuzk_vast_endpoint endpoint;
     const char *method, *path;
     const char *body; /* null for GET */
-    bool spends;      /* it is never sent again if it may have been carried out */
 } request;
 
 /* In case the service quotes our request. Everything that we keep or show of its words comes through here. */
@@ -79,17 +43,18 @@ static cuzk_status explain(const cuzk_exchange *exchange, yajl_val reply) {
     if (strcmp(error, "search_quota_exceeded") == 0) return CUZK_ERR_INPUT;
     curl_off_t seconds = 0;
     curl_easy_getinfo(exchange->curl, CURLINFO_RETRY_AFTER, &seconds);
-    if (seconds > 0) quiet_until = cuzk_now() + (double)cuzk_min((uint64_t)seconds, 3600);
+    if (seconds > 0) cuzk_standing_retry_after((double)cuzk_min((uint64_t)seconds, 3600));
     return CUZK_ERR_BUSY;
 }
 
 static cuzk_status try_once(const cuzk_fleet *fleet, yajl_val *reply, const request *asked) {
     const char *base = getenv("VAST_URL");
     char *url = NULL;
-    if (asprintf(&url, "%s%s", base && *base ? base : DEFAULT_URL, asked->path) < 0) return CUZK_OUT_OF_MEMORY();
-    note_request();
-    cuzk_exchange exchange;
-    cuzk_status status = cuzk_exchange_open(&exchange, url, fleet->api_key, TIMEOUT_SECONDS);
+    cuzk_exchange exchange = {0};
+    CUZK_TRY(cuzk_standing_begin_request(fleet, asked->endpoint));
+    if (asprintf(&url, "%s%s", base && *base ? base : DEFAULT_URL, asked->path) < 0) url = NULL;
+    cuzk_status status =
+        url ? cuzk_exchange_open(&exchange, url, fleet->api_key, TIMEOUT_SECONDS) : CUZK_OUT_OF_MEMORY();
     if (status == CUZK_OK && asked->body) status = cuzk_exchange_send(&exchange, asked->method, asked->body);
     if (status == CUZK_OK) status = cuzk_exchange_run(&exchange);
     if (exchange.code) {
@@ -100,7 +65,9 @@ static cuzk_status try_once(const cuzk_fleet *fleet, yajl_val *reply, const requ
         else if (!parsed)
             status = CUZK_ERR_UNAVAILABLE;
     }
-    note_outcome(status, exchange.code);
+    const bool any_would_fail = status == CUZK_ERR_UNAVAILABLE || status == CUZK_ERR_TIMEOUT ||
+                                exchange.code == UNAUTHORIZED || exchange.code == FORBIDDEN;
+    cuzk_standing_end_request(fleet, asked->endpoint, any_would_fail ? cuzk_error_message() : NULL);
     if (status != CUZK_OK) {
         yajl_tree_free(*reply);
         *reply = NULL;
@@ -110,18 +77,16 @@ static cuzk_status try_once(const cuzk_fleet *fleet, yajl_val *reply, const requ
     return status;
 }
 
+/* A request to rent is never sent again if it may have been carried out. */
 static cuzk_status call(const cuzk_fleet *fleet, yajl_val *reply, const request *asked) {
-    cuzk_status status = CUZK_OK;
     *reply = NULL;
-    for (unsigned attempt = 0; attempt < TRIES; attempt++) {
-        const double wait = quiet_until - cuzk_now();
-        if (wait > LONGEST_WAIT_SECONDS || !cuzk_web_pause(wait > 0 ? wait : 0.2 * attempt))
-            return CUZK_FAIL(CUZK_ERR_BUSY, "Vast.ai: it limits our requests, and asks us to wait %.0f s", wait);
-        status = try_once(fleet, reply, asked);
+    for (unsigned tries = 1;; tries++) {
+        const cuzk_status status = try_once(fleet, reply, asked);
         if (status == CUZK_OK) return CUZK_OK;
-        if (status != CUZK_ERR_BUSY && (status != CUZK_ERR_UNAVAILABLE || asked->spends)) break;
+        const bool may_repeat =
+            status == CUZK_ERR_BUSY || (status == CUZK_ERR_UNAVAILABLE && asked->endpoint != CUZK_VAST_CREATE);
+        if (!may_repeat || tries == TRIES || !cuzk_web_pause(0)) return CUZK_FAIL_WITHIN(status, "Vast.ai");
     }
-    return CUZK_FAIL_WITHIN(status, "Vast.ai");
 }
 
 static cuzk_status malformed(const char *lacking) {
@@ -172,7 +137,7 @@ cuzk_status cuzk_vast_search(const cuzk_fleet *fleet, yajl_val *reply, const cuz
     cuzk_json_text(json, "type", "on-demand");
     cuzk_json_count(json, "limit", MAX_OFFERS);
     cuzk_json_count(json, "allocated_storage", (int64_t)needs->disk_gb);
-    CUZK_TRY(call_with(fleet, reply, (request){.method = "POST", .path = "/api/v0/bundles/"}, &body));
+    CUZK_TRY(call_with(fleet, reply, (request){CUZK_VAST_SEARCH, .method = "POST", .path = "/api/v0/bundles/"}, &body));
     if (YAJL_IS_ARRAY(cuzk_tree_get(*reply, "offers"))) return CUZK_OK;
     yajl_tree_free(*reply);
     return malformed("list of offers");
@@ -231,7 +196,7 @@ cuzk_status cuzk_vast_list(const cuzk_fleet *fleet, cuzk_listing **listings, siz
     *count = 0;
     for (unsigned pages = 0; pages < MAX_PAGES; pages++) {
         yajl_val page = NULL;
-        CUZK_TRY(call(fleet, &page, &(request){.method = "GET", .path = path}));
+        CUZK_TRY(call(fleet, &page, &(request){CUZK_VAST_LIST, .method = "GET", .path = path}));
         const cuzk_status status = take_page(fleet, listings, count, page);
         char *next = curl_easy_escape(NULL, cuzk_tree_text(page, "next_token"), 0);
         yajl_tree_free(page);
@@ -248,7 +213,7 @@ cuzk_status cuzk_vast_show(const cuzk_fleet *fleet, cuzk_listing *listing, int64
     char path[64];
     CUZK_PRINT(path, "/api/v0/instances/%" PRId64 "/?owner=me", id);
     yajl_val reply = NULL;
-    CUZK_TRY(call(fleet, &reply, &(request){.method = "GET", .path = path}));
+    CUZK_TRY(call(fleet, &reply, &(request){CUZK_VAST_SHOW, .method = "GET", .path = path}));
     yajl_val row = cuzk_tree_get(reply, "instances");
     const bool is_absent = YAJL_IS_NULL(row);
     *listing = read_listing(row);
@@ -261,6 +226,14 @@ static void write_option(yajl_gen json, const char *option, const char *value) {
     if (!*value) return;
     cuzk_json_text(json, NULL, option);
     cuzk_json_text(json, NULL, value);
+}
+
+static void write_in_pieces(yajl_gen json, const char *variable, const char *value) {
+    for (size_t index = 0; index * CUZK_PIECE_CHARACTERS < strlen(value); index++) {
+        char piece[CUZK_PIECE_CHARACTERS + 1];
+        CUZK_PRINT(piece, "%s", value + index * CUZK_PIECE_CHARACTERS);
+        cuzk_json_text(json, cuzk_piece_name(variable, index).text, piece);
+    }
 }
 
 /* The container runs `cuzk fleet worker` and nothing else: no SSH, and only the two ports that demand a certificate. */
@@ -280,8 +253,8 @@ static void write_container(yajl_gen json, const cuzk_fleet *fleet, const cuzk_c
     cuzk_json_text(json, "-p 9820:9820", "1");
     cuzk_json_text(json, "-p 9822:9822", "1");
     cuzk_json_text(json, CUZK_TOKEN_VARIABLE, credentials->token.text);
-    cuzk_json_text(json, CUZK_IDENTITY_VARIABLE, credentials->identity);
-    cuzk_json_text(json, CUZK_AUTHORITY_VARIABLE, credentials->authority);
+    write_in_pieces(json, CUZK_IDENTITY_VARIABLE, credentials->identity);
+    write_in_pieces(json, CUZK_AUTHORITY_VARIABLE, credentials->authority);
     if (*fleet->gateway) cuzk_json_text(json, "IPFS_GATEWAY", fleet->gateway);
     yajl_gen_map_close(json);
 }
@@ -304,7 +277,7 @@ cuzk_status cuzk_vast_create(const cuzk_fleet *fleet, int64_t *id, int64_t offer
     char path[64];
     CUZK_PRINT(path, "/api/v0/asks/%" PRId64 "/", offer_id);
     yajl_val reply = NULL;
-    CUZK_TRY(call_with(fleet, &reply, (request){.method = "PUT", .path = path, .spends = true}, &body));
+    CUZK_TRY(call_with(fleet, &reply, (request){CUZK_VAST_CREATE, .method = "PUT", .path = path}, &body));
     *id = cuzk_tree_count(reply, "new_contract");
     yajl_tree_free(reply);
     return *id >= 0 ? CUZK_OK : malformed("id for the new instance");
@@ -314,7 +287,7 @@ cuzk_status cuzk_vast_destroy(const cuzk_fleet *fleet, int64_t id) {
     char path[64];
     CUZK_PRINT(path, "/api/v0/instances/%" PRId64 "/", id);
     yajl_val reply = NULL;
-    CUZK_TRY(call(fleet, &reply, &(request){.method = "DELETE", .path = path, .body = "{}"}));
+    CUZK_TRY(call(fleet, &reply, &(request){CUZK_VAST_DESTROY, .method = "DELETE", .path = path, .body = "{}"}));
     const bool done = YAJL_IS_TRUE(cuzk_tree_get(reply, "success"));
     yajl_tree_free(reply);
     return done ? CUZK_OK : malformed("word of success");

@@ -39,7 +39,4 @@ cuzk_status cuzk_vast_create(const cuzk_fleet *fleet, int64_t *id, int64_t offer
 
 cuzk_status cuzk_vast_destroy(const cuzk_fleet *fleet, int64_t id);
 
-/* Empty unless the service hangs, is down or rejects the key, as far as this process has seen. */
-void cuzk_vast_trouble(char trouble[CUZK_TEXT_BYTES]);
-
 #endif

@@ -212,13 +212,19 @@ static void on_request(struct evhttp_request *request, void *context) {
 }
 
 static cuzk_status unpack(char path[PATH_MAX], const char *name, const char *variable) {
-    const char *hex = getenv(variable);
     unsigned char bytes[4096];
+    char hex[2 * sizeof bytes] = "";
+    for (size_t index = 0;; index++) {
+        const cuzk_variable_name piece = cuzk_piece_name(variable, index);
+        const char *value = getenv(piece.text);
+        if (!value) break;
+        cuzk_print_into(hex + strlen(hex), sizeof hex - strlen(hex), "%s", value);
+        unsetenv(piece.text);
+    }
     size_t length = 0;
-    if (!hex || !*hex || !OPENSSL_hexstr2buf_ex(bytes, sizeof bytes, &length, hex, '\0'))
+    if (!*hex || !OPENSSL_hexstr2buf_ex(bytes, sizeof bytes, &length, hex, '\0'))
         return CUZK_FAIL(CUZK_ERR_INPUT, "%s is missing or damaged: a worker is started by 'cuzk fleet rent'",
                          variable);
-    unsetenv(variable);
     cuzk_print_into(path, PATH_MAX, "%s/%s", folder, name);
     CUZK_TRY(cuzk_directory_make(folder));
     return cuzk_file_replace(path, bytes, length);

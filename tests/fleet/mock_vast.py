@@ -22,6 +22,10 @@ from harness import PROGRAM
 API_KEY = "5ec2e7" * 8
 Row = dict[str, Any]
 
+# By the service's documents. Its search and its list have no stated interval.
+LEAST_SECONDS = {"PUT /api/v0/asks/": 4.5, "DELETE /api/v0/instances/": 3, "GET /api/v0/instances/": 2}
+LONGEST_VARIABLE = 256
+
 
 @dataclass
 class Request:
@@ -95,6 +99,8 @@ class Vast:
         self.requests: list[Request] = []
         self.files: dict[str, bytes] = {}
         self.page_size = 25
+        self.pace = 0.0  # multiplies LEAST_SECONDS
+        self.last_served: dict[str, float] = {}
         self.start: Callable[[Row], None] = lambda row: None  # what a new instance does
         self.meddle: Callable[[Request], Reply | None] = self.answer
         self.processes: dict[int, subprocess.Popen[bytes]] = {}
@@ -122,6 +128,10 @@ class Vast:
             return Reply(self.files[found[1]]) if found[1] in self.files else Reply(b"", 404)
         if request.authorization != f"Bearer {API_KEY}":
             return Reply({"success": False, "error": "auth_error", "msg": "Invalid user key"}, 401)
+        if (endpoint := route.rstrip("/0123456789") + "/") in LEAST_SECONDS and self.pace:
+            if request.time - self.last_served.get(endpoint, -1e9) < self.pace * LEAST_SECONDS[endpoint]:
+                return Reply(b"API requests too frequent", 429)
+            self.last_served[endpoint] = request.time
         if route == "POST /api/v0/bundles/":
             return Reply({"offers": self.offers})
         if route == "GET /api/v1/instances/":
@@ -146,6 +156,8 @@ class Vast:
         offered = [each for each in self.offers if each["id"] == number]
         if not offered:
             return Reply({"success": False, "error": "invalid_args", "msg": "no_such_ask"}, 400)
+        if any(len(value) > LONGEST_VARIABLE for value in body["env"].values()):
+            return Reply({"success": False, "error": "invalid_args", "msg": "a variable is too long"}, 400)
         row = self.add(body["label"], offered[0])
         row |= {"extra_env": [[*pair] for pair in body["env"].items()], "image_args": body.get("args")}
         self.start(row)
@@ -192,7 +204,8 @@ class Vast:
     def run_script(self, row: Row, report: Callable[[], Row]) -> None:
         """A worker that reports whatever a test likes."""
         identity = self.folder / f"{row['id']}.pem"
-        identity.write_bytes(bytes.fromhex(dict(row["extra_env"])["CUZK_WORKER_IDENTITY"]))
+        pieces = [value for name, value in row["extra_env"] if name.startswith("CUZK_WORKER_IDENTITY")]
+        identity.write_bytes(bytes.fromhex("".join(pieces)))
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         tls.load_cert_chain(identity)
         site = Site(

@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import threading
+import time
 import unittest
 
 from fleet_case import HOSTILE, FleetCase, Manager, daemon_status, serving
@@ -151,6 +152,16 @@ class Faults(Renting):
         for reply in Reply({"error": "search_quota_exceeded"}, 429), Reply(b"", 429, {"Retry-After": "600"}):
             self.fail_first("POST", reply)
             self.assertRegex(self.error("offers"), r"quota|wait \d+ s")
+
+    def test_each_endpoint_is_paced(self) -> None:
+        self.vast.pace = 0.1
+        self.configure(vast__pace=self.vast.pace)
+        self.report("rent", "--total", 2, "--yes")
+        self.assertEqual(len(self.vast.sent("PUT")), 2)
+        self.vast.last_served["PUT /api/v0/asks/"] = time.monotonic()  # as if another program had just rented
+        self.rent(3)
+        self.assertEqual(len(self.report("destroy", *self.vast.instances)["destroyed"]), 3)
+        self.assertEqual((len(self.vast.sent("DELETE")), self.vast.instances), (3, {}))
 
     def test_passing_errors_are_retried(self) -> None:
         self.fail_first("POST", Reply(b"<html>", 502), None)
