@@ -42,7 +42,7 @@ static cuzk_status apply_setting(cuzk_config *config, const char *setting) {
 
 static cuzk_status configure(cuzk_config *config, const char *const *settings, size_t count) {
     cuzk_config_defaults(config);
-    config->engine.preload_winning = false;
+    config->engine.preload_winning = config->engine.watch_keys = false;
     config->log_level = CUZK_LOG_OFF;
     for (size_t i = 0; i < count; i++)
         CUZK_TRY(apply_setting(config, settings[i]));

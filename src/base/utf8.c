@@ -1,5 +1,7 @@
 #include "base/utf8.h"
 
+#include <string.h>
+
 #include <stdbool.h>
 
 unsigned cuzk_utf8_read(const unsigned char *text, uint32_t *code) {
@@ -25,4 +27,11 @@ char *cuzk_utf8_mend(char *text) {
         at += length ? length : 1;
     }
     return text;
+}
+
+size_t cuzk_utf8_prefix(const char *text, size_t most) {
+    size_t length = strnlen(text, most);
+    while (length && (text[length] & 0xc0) == 0x80)
+        length--;
+    return length;
 }

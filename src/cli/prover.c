@@ -14,7 +14,7 @@ cuzk_status cuzk_prover_start(cuzk_prover *prover, const cuzk_config *config) {
     *prover = (cuzk_prover){0};
     cuzk_engine_settings settings = cuzk_config_engine(config);
     memset(settings.preload, 0, sizeof settings.preload);
-    settings.preload_winning = false;
+    settings.preload_winning = settings.watch_keys = false;
     CUZK_TRY(cuzk_devices_open(&prover->devices, &config->devices));
     return cuzk_engine_new(&prover->engine, &settings, &prover->devices, NULL);
 }

@@ -12,11 +12,49 @@ static void set_state(cuzk_engine_device *device, cuzk_device_state state) {
     cuzk_note_change(device->engine);
 }
 
-cuzk_mask cuzk_usable_devices(const cuzk_engine *engine) {
-    cuzk_mask by_state[CUZK_DEVICE_STATES] = {0};
+static cuzk_mask devices_that_are(const cuzk_engine *engine, cuzk_device_state state, bool stalled) {
+    cuzk_mask devices = 0;
     for (unsigned i = 0; i < engine->device_count; i++)
-        by_state[engine->devices[i].state] |= CUZK_MASK(i);
-    return by_state[CUZK_DEVICE_OK] ? by_state[CUZK_DEVICE_OK] : by_state[CUZK_DEVICE_SET_ASIDE];
+        if (engine->devices[i].state == state && engine->devices[i].stalled == stalled) devices |= CUZK_MASK(i);
+    return devices;
+}
+
+static cuzk_mask answering_devices(const cuzk_engine *engine) {
+    const cuzk_mask healthy = devices_that_are(engine, CUZK_DEVICE_OK, false);
+    return healthy ? healthy : devices_that_are(engine, CUZK_DEVICE_SET_ASIDE, false);
+}
+
+cuzk_mask cuzk_usable_devices(const cuzk_engine *engine) {
+    const cuzk_mask answering = answering_devices(engine);
+    if (answering) return answering;
+    return devices_that_are(engine, CUZK_DEVICE_OK, true) | devices_that_are(engine, CUZK_DEVICE_SET_ASIDE, true);
+}
+
+bool cuzk_device_is_replaced(const cuzk_engine_device *device) {
+    const bool out_of_action = device->stalled || device->state == CUZK_DEVICE_LOST;
+    return out_of_action && !cuzk_mask_has(cuzk_usable_devices(device->engine), device->index);
+}
+
+/* A device's trouble is the engine's only while no other can do its work. */
+static void update_faults(cuzk_engine *engine) {
+    const bool none_answers = !answering_devices(engine);
+    for (unsigned i = 0; i < engine->device_count; i++) {
+        const cuzk_engine_device *device = &engine->devices[i];
+        char subject[sizeof engine->health.faults[0].subject];
+        snprintf(subject, sizeof subject, "device %u", i);
+        if (!none_answers) {
+            cuzk_fault_clear(engine, subject);
+            continue;
+        }
+        char *message = cuzk_error_set_aside();
+        if (device->state == CUZK_DEVICE_LOST)
+            cuzk_error_set("device %u is lost until a restart: %s", i, device->cause ? device->cause : "");
+        else
+            cuzk_error_set("device %u (%s) is stalled, and no other works: look for Xid errors in dmesg", i,
+                           device->backend->name);
+        cuzk_fault_set(engine, CUZK_FAULT_DEVICE, subject);
+        cuzk_error_restore(message);
+    }
 }
 
 static void lose(cuzk_engine_device *device) {
@@ -24,6 +62,7 @@ static void lose(cuzk_engine_device *device) {
              cuzk_error_message());
     device->cause = strdup(cuzk_error_message());
     set_state(device, CUZK_DEVICE_LOST);
+    update_faults(device->engine);
     cuzk_engine_raise(device->engine, CUZK_EVENT_DEVICE_LOST);
     cuzk_engine_stop_sealing(device->engine);
     if (!cuzk_usable_devices(device->engine)) cuzk_engine_stop_taking_jobs(device->engine);
@@ -72,7 +111,7 @@ void cuzk_device_set_working(cuzk_engine_device *device, cuzk_lane lane, bool wo
     const double now = cuzk_engine_now(device->engine);
     CUZK_INVARIANT(device->working[lane] != working);
     device->busy_seconds = cuzk_device_busy_seconds(device, now);
-    device->busy_since = now;
+    device->busy_since = device->heard_from[lane] = now;
     device->working[lane] = working;
     cuzk_note_change(device->engine);
 }
@@ -85,11 +124,33 @@ double cuzk_device_yield_unlocking(cuzk_engine_device *device) {
     return cuzk_engine_now(device->engine) - start;
 }
 
+double cuzk_device_checkpoint_unlocking(cuzk_engine_device *device, cuzk_lane lane) {
+    device->heard_from[lane] = INFINITY;
+    const double held = lane == CUZK_LANE_MAIN ? cuzk_device_yield_unlocking(device) : 0;
+    device->heard_from[lane] = cuzk_engine_now(device->engine);
+    return held;
+}
+
+void cuzk_device_enter(cuzk_engine_device *device, cuzk_device_call *call) {
+    *call = (cuzk_device_call){.next = device->calls, .began = cuzk_engine_now(device->engine)};
+    device->calls = call;
+    cuzk_unlock(device->engine);
+}
+
+void cuzk_device_leave(cuzk_engine_device *device, cuzk_device_call *call) {
+    cuzk_lock(device->engine);
+    cuzk_device_call **link = &device->calls;
+    while (*link != call)
+        link = &(*link)->next;
+    *link = call->next;
+}
+
 cuzk_status cuzk_device_poll_unlocking(cuzk_engine_device *device) {
     uint64_t used = 0, free_bytes = 0;
-    cuzk_unlock(device->engine);
+    cuzk_device_call call;
+    cuzk_device_enter(device, &call);
     const cuzk_status status = device->backend->ops->memory(device->backend, &used, &free_bytes);
-    cuzk_lock(device->engine);
+    cuzk_device_leave(device, &call);
     if (status == CUZK_ERR_DEVICE_LOST) cuzk_device_failed(device, status);
     if (status != CUZK_OK) return status;
     device->vram_used = used;
@@ -106,7 +167,33 @@ static void poll_task(cuzk_engine *engine, void *subject) {
     device->polling = false;
 }
 
+/* The CPU is never stalled: when it is silent, it is at more urgent work. */
+static void look_for_stall(cuzk_engine_device *device) {
+    cuzk_engine *engine = device->engine;
+    if (device->backend->backend == CUZK_BACKEND_CPU) return;
+    bool stalled = false;
+    device->hung_lanes = 0;
+    for (cuzk_lane lane = 0; lane < CUZK_LANES; lane++) {
+        const double silence = device->working[lane] ? cuzk_silence_since(engine, device->heard_from[lane]) : 0;
+        stalled |= silence > engine->settings.stall_seconds;
+        /* The main lane waits for the urgent one. */
+        if (cuzk_silence_is_hopeless(engine, silence))
+            device->hung_lanes |= CUZK_MASK(lane) | CUZK_MASK(CUZK_LANE_MAIN);
+    }
+    for (const cuzk_device_call *call = device->calls; call; call = call->next)
+        if (cuzk_silence_is_hopeless(engine, cuzk_silence_since(engine, call->began)))
+            device->hung_lanes = CUZK_MASK_ALL;
+    stalled |= device->hung_lanes != 0;
+    if (stalled == device->stalled) return;
+    device->stalled = stalled;
+    cuzk_log(stalled ? CUZK_LOG_ERROR : CUZK_LOG_INFO, NULL, "device %u (%s) %s", device->index, device->backend->name,
+             stalled ? "has stopped answering" : "answers again");
+    update_faults(engine);
+    cuzk_note_change(engine);
+}
+
 void cuzk_device_keep_up(cuzk_engine_device *device, double now) {
+    look_for_stall(device);
     const uint64_t at = ++device->sample_count % CUZK_LOAD_SAMPLES;
     device->samples[at].time = now;
     device->samples[at].busy_seconds = cuzk_device_busy_seconds(device, now);
@@ -125,7 +212,8 @@ void cuzk_device_report(const cuzk_engine_device *device, cuzk_device_view *view
                                .vram_used_bytes = device->vram_used,
                                .vram_free_bytes = device->vram_free,
                                .vram_peak_bytes = device->vram_peak,
-                               .health = names[device->state],
+                               .health = device->stalled && device->state != CUZK_DEVICE_LOST ? "stalled"
+                                                                                              : names[device->state],
                                .busy_seconds = cuzk_device_busy_seconds(device, now),
                                .partitions_proved = device->partitions_proved,
                                .failures = device->failures};

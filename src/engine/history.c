@@ -1,5 +1,7 @@
 #include "engine/history.h"
 
+#include "base/utf8.h"
+
 #include "base/numbers.h"
 
 #include <math.h>
@@ -23,9 +25,7 @@ static void add_failure(cuzk_history *history, const cuzk_result *result, double
     cuzk_failure_view *failure = &history->failures[history->failure_count++ % CUZK_RECENT_FAILURES];
     *failure = (cuzk_failure_view){.kind = result->kind, .time = now};
     memcpy(failure->job_id, result->job_id, sizeof failure->job_id);
-    size_t length = strnlen(result->message, sizeof failure->message - 1);
-    while (length && (result->message[length] & 0xc0) == 0x80)
-        length--;
+    const size_t length = cuzk_utf8_prefix(result->message, sizeof failure->message - 1);
     memcpy(failure->message, result->message, length);
 }
 

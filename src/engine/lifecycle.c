@@ -38,7 +38,7 @@ void cuzk_engine_stop_taking_jobs(cuzk_engine *engine) {
 }
 
 void cuzk_advance_lifecycle(cuzk_engine *engine) {
-    if (engine->life == CUZK_LIFE_STARTING && !cuzk_jobs_are_preloading(engine)) set_life(engine, CUZK_LIFE_SERVING);
+    if (engine->life == CUZK_LIFE_STARTING && !cuzk_keys_are_starting(engine)) set_life(engine, CUZK_LIFE_SERVING);
     if (engine->life == CUZK_LIFE_ENDING_SEALING && !cuzk_jobs_are_sealing(engine))
         set_life(engine, CUZK_LIFE_POST_ONLY);
     if (engine->life == CUZK_LIFE_FINISHING && cuzk_jobs_are_all_answered(engine)) set_life(engine, CUZK_LIFE_STOPPED);

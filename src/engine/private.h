@@ -21,6 +21,12 @@ typedef enum { CUZK_DEVICE_OK, CUZK_DEVICE_SET_ASIDE, CUZK_DEVICE_LOST, CUZK_DEV
 
 enum { CUZK_LOAD_SAMPLES = 10 };
 
+/* A call to a device that has no checkpoints, and has not returned. It lives on its caller's stack. */
+typedef struct cuzk_device_call {
+    struct cuzk_device_call *next;
+    double began;
+} cuzk_device_call;
+
 /* A device, and what the engine knows of it. */
 typedef struct {
     cuzk_engine *engine;
@@ -35,6 +41,11 @@ typedef struct {
     uint64_t partitions_proved, failures;
 
     bool working[CUZK_LANES];
+    double heard_from[CUZK_LANES]; /* while a lane works: its last checkpoint, or infinity while it is held at one */
+    cuzk_device_call *calls;
+    bool stalled;         /* whatever its state, it is then the last resort */
+    cuzk_mask hung_lanes; /* stalled for so long that their jobs give up */
+
     double busy_since, busy_seconds;
     struct {
         double time, busy_seconds;
@@ -70,6 +81,7 @@ struct cuzk_engine {
     pthread_t timer;
     bool timer_runs, closing;
     double next_alarm;
+    double awake_since; /* the process has not been suspended since then */
     cuzk_tasks tasks;
     bool needs_advance; /* something has changed since the last one */
 
@@ -151,11 +163,17 @@ void cuzk_advance_health(cuzk_engine *engine);
 cuzk_status cuzk_timer_start(cuzk_engine *engine);
 /* Has the engine advance at that time. */
 void cuzk_engine_wake_at(cuzk_engine *engine, double time);
+/* The seconds since that time, leaving out any before the process was last suspended. */
+double cuzk_silence_since(const cuzk_engine *engine, double time);
+/* Whether jobs should stop waiting for something that has been silent for so long. */
+bool cuzk_silence_is_hopeless(const cuzk_engine *engine, double seconds);
 
 /* devices.c */
 
-/* The devices in good health; failing those, the ones set aside. */
+/* The devices in good health; failing those, the ones set aside; failing those, the stalled ones. */
 cuzk_mask cuzk_usable_devices(const cuzk_engine *engine);
+/* Whether it is lost, or stalled while another works. */
+bool cuzk_device_is_replaced(const cuzk_engine_device *device);
 /* Notes a failure with the thread's message. A lost device ends sealing, and the last one everything. */
 void cuzk_device_failed(cuzk_engine_device *device, cuzk_status status);
 void cuzk_device_succeeded(cuzk_engine_device *device);
@@ -167,9 +185,16 @@ double cuzk_device_busy_seconds(const cuzk_engine_device *device, double now);
 /* Waits while the device's urgent lane works. Returns for how long. */
 double cuzk_device_yield_unlocking(cuzk_engine_device *device);
 
+/* Notes that a lane's step is alive, and lets the main lane yield. Returns for how long it did. */
+double cuzk_device_checkpoint_unlocking(cuzk_engine_device *device, cuzk_lane lane);
+
+/* Every call to a device but a step stands between these two, in place of cuzk_unlock and cuzk_lock. */
+void cuzk_device_enter(cuzk_engine_device *device, cuzk_device_call *call);
+void cuzk_device_leave(cuzk_engine_device *device, cuzk_device_call *call);
+
 /* Asks the device for its VRAM figures and notes them. */
 cuzk_status cuzk_device_poll_unlocking(cuzk_engine_device *device);
-/* Once a second: samples the load, and starts a poll. */
+/* Once a second: looks for a stall, samples the load, and starts a poll. */
 void cuzk_device_keep_up(cuzk_engine_device *device, double now);
 void cuzk_device_report(const cuzk_engine_device *device, cuzk_device_view *view, double now);
 

@@ -6,6 +6,7 @@ cuzk_engine_settings cuzk_engine_defaults(void) {
     return (cuzk_engine_settings){
         .params_dir = "/data/zk/params",
         .preload_winning = true,
+        .watch_keys = true,
         .safety_margin_bytes = 5 * CUZK_GIB,
         .eviction_min_idle_seconds = 300,
         .max_queued_jobs = 256,
@@ -17,6 +18,7 @@ cuzk_engine_settings cuzk_engine_defaults(void) {
         .max_batch_wait_seconds = 10,
         .max_device_failures = 3,
         .set_aside_seconds = 600,
+        .stall_seconds = 10,
         .watchdog_seconds = 300,
     };
 }

@@ -18,6 +18,7 @@ typedef struct {
     uint64_t dev_seed;
     bool preload[CUZK_CIRCUITS]; /* by cuzk_circuit_index: loaded before the engine is ready */
     bool preload_winning;        /* so is each WinningPoSt key in params_dir; on by default */
+    bool watch_keys;             /* check every installed key, and again when its files change; on by default */
 
     /* Memory. */
     uint64_t budget_bytes;        /* 0 is auto: the host's limit less the margin. Never more than the host's limit */
@@ -41,7 +42,8 @@ typedef struct {
     /* Faults. */
     unsigned max_device_failures; /* in a row, before a device is set aside */
     double set_aside_seconds;     /* until it gets another chance */
-    double watchdog_seconds;      /* a running job that makes no progress for this long is reported */
+    double stall_seconds;         /* a GPU's step or a key's file that is silent for this long is stalled */
+    double watchdog_seconds;      /* a job with no progress for this long is reported; if behind a stall, it fails */
 
     const cuzk_workload *workload; /* null for Filecoin's circuits */
 } cuzk_engine_settings;

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-static const double UPKEEP_SECONDS = 1;
+static const double UPKEEP_SECONDS = 1, OVERSLEPT_SECONDS = 3;
 
 void cuzk_engine_wake_at(cuzk_engine *engine, double time) {
     if (time >= engine->next_alarm) return;
@@ -12,11 +12,20 @@ void cuzk_engine_wake_at(cuzk_engine *engine, double time) {
     pthread_cond_signal(&engine->alarm);
 }
 
+double cuzk_silence_since(const cuzk_engine *engine, double time) {
+    return cuzk_engine_now(engine) - fmax(time, engine->awake_since);
+}
+
+/* Pinning a large key takes a sound device half a minute, so a short watchdog only reports. */
+bool cuzk_silence_is_hopeless(const cuzk_engine *engine, double seconds) {
+    return seconds > fmax(engine->settings.watchdog_seconds, 6 * engine->settings.stall_seconds);
+}
+
 static void keep_up(cuzk_engine *engine, double now) {
-    cuzk_jobs_keep_up(engine, now);
     for (unsigned i = 0; i < engine->device_count; i++)
         cuzk_device_keep_up(&engine->devices[i], now);
     cuzk_keys_keep_up(engine);
+    cuzk_jobs_keep_up(engine);
     cuzk_tasks_fill(&engine->tasks);
 }
 
@@ -33,6 +42,7 @@ static void *keep_time(void *argument) {
             continue;
         }
         if (now >= next_upkeep) {
+            if (now > next_upkeep + OVERSLEPT_SECONDS) engine->awake_since = now;
             keep_up(engine, now);
             next_upkeep = now + UPKEEP_SECONDS;
         }

@@ -22,10 +22,14 @@ static bool take_one(atomic_int *count) {
     return left > 0;
 }
 
+/* As in CUDA, a device that is lost fails every later call. */
 static cuzk_status enter(fake_device *fake, fake_call call) {
     fake->calls[call]++;
+    if (fake->lost) return CUZK_FAIL(CUZK_ERR_DEVICE_LOST, "injected fault");
+    if (!take_one(&fake->errors[call])) return CUZK_OK;
     const cuzk_status error = fake->error;
-    return take_one(&fake->errors[call]) ? CUZK_FAIL(error ? error : CUZK_ERR_DEVICE, "injected fault") : CUZK_OK;
+    fake->lost = error == CUZK_ERR_DEVICE_LOST;
+    return CUZK_FAIL(error ? error : CUZK_ERR_DEVICE, "injected fault");
 }
 
 static void take_vram(fake_device *fake, uint64_t change) {
@@ -33,6 +37,8 @@ static void take_vram(fake_device *fake, uint64_t change) {
 }
 
 static cuzk_status memory(cuzk_device *device, uint64_t *used_bytes, uint64_t *free_bytes) {
+    gate_pass(&fake_of(device)->polls, NULL, NULL);
+    if (fake_of(device)->lost) return CUZK_FAIL(CUZK_ERR_DEVICE_LOST, "injected fault");
     *used_bytes = fake_of(device)->vram_used;
     *free_bytes = device->vram_bytes - cuzk_min(device->vram_bytes, *used_bytes + fake_of(device)->foreign_bytes);
     return CUZK_OK;
@@ -40,6 +46,7 @@ static cuzk_status memory(cuzk_device *device, uint64_t *used_bytes, uint64_t *f
 
 static cuzk_status host_alloc(cuzk_device *device, const cuzk_workers *workers, void **block, size_t bytes) {
     (void)workers;
+    gate_pass(&fake_of(device)->pins, NULL, NULL);
     CUZK_TRY(enter(fake_of(device), CALL_HOST_ALLOC));
     if (!(*block = malloc(bytes))) return CUZK_OUT_OF_MEMORY();
     fake_of(device)->host_blocks++;

@@ -28,7 +28,7 @@ typedef struct {
     cuzk_device *cpu;
 
     /* A test sets these. */
-    gate main_steps, sums, urgent_steps, main_loads;
+    gate main_steps, sums, urgent_steps, main_loads, pins, polls;
     atomic_bool hangs;                /* a step at a gate reaches no checkpoint */
     atomic_int errors[CALLS];         /* so many of the next calls fail */
     _Atomic cuzk_status error;        /* with this; 0 is CUZK_ERR_DEVICE */
@@ -39,7 +39,8 @@ typedef struct {
 
     /* It reads these. */
     atomic_uint calls[CALLS], checkpoints, largest_pass;
-    atomic_int keys, host_blocks;
+    atomic_int keys, host_blocks; /* one device may free what another pinned */
+    atomic_bool lost;
     _Atomic uint64_t vram_used;
     atomic_int lane_users[CUZK_LANES];
     atomic_bool misused; /* two steps in one lane, a key touched during a step, or more VRAM taken than there is */

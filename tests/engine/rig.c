@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 test_rig rig;
 
@@ -26,7 +27,7 @@ int rig_set_up(void **state) {
     rig.gpu_count = 1;
     rig.vram_bytes = CUZK_GIB;
     rig.settings = cuzk_engine_defaults();
-    rig.settings.dev_keys = true;
+    rig.settings.dev_keys = rig.settings.allow_dev_params = true;
     rig.settings.dev_seed = RIG_SEED;
     rig.settings.threads = 2;
     rig.settings.workload = &toy_workload;
@@ -54,16 +55,18 @@ void rig_start(void) {
 
 void rig_stop(void) {
     toy.compiles.closed = false;
-    for (unsigned i = 0; i < RIG_GPUS; i++)
-        rig.gpus[i].main_loads.closed = rig.gpus[i].urgent_steps.closed = rig.gpus[i].hangs = false;
+    for (fake_device *gpu = rig.gpus; gpu < rig.gpus + RIG_GPUS; gpu++)
+        gpu->main_loads.closed = gpu->urgent_steps.closed = gpu->pins.closed = gpu->polls.closed = gpu->hangs = false;
     cuzk_engine_free(rig.engine);
     rig.engine = NULL;
     assert_int_equal(toy.claims, 0);
+    int host_blocks = 0;
     for (unsigned i = 0; i < RIG_GPUS; i++) {
         assert_false(rig.gpus[i].misused);
         assert_int_equal(rig.gpus[i].keys, 0);
-        assert_int_equal(rig.gpus[i].host_blocks, 0);
+        host_blocks += rig.gpus[i].host_blocks;
     }
+    assert_int_equal(host_blocks, 0);
     memset(rig.gpus, 0, sizeof rig.gpus);
 }
 
@@ -100,6 +103,48 @@ const cuzk_key_view *key_view(cuzk_circuit_id circuit) {
     for (unsigned i = 0; i < snapshot->key_count; i++)
         if (strcmp(snapshot->keys[i].circuit, cuzk_circuit_describe(circuit)->name) == 0) return &snapshot->keys[i];
     return &absent;
+}
+
+const cuzk_fault *fault_of(const char *subject) {
+    const cuzk_health *health = &look()->health;
+    for (unsigned i = 0; i < health->fault_count; i++)
+        if (strcmp(health->faults[i].subject, subject) == 0) return &health->faults[i];
+    return NULL;
+}
+
+void assert_unready(const char *subject, cuzk_fault_kind kind, const char *text) {
+    const cuzk_fault *fault = NULL;
+    wait_until((fault = fault_of(subject)) && strstr(fault->message, text) &&
+               rig.snapshot->state == CUZK_ENGINE_UNREADY);
+    assert_int_equal(fault->kind, kind);
+}
+
+void assert_recovers(void) {
+    wait_until(look()->state == CUZK_ENGINE_READY);
+    assert_int_equal(rig.snapshot->health.fault_count, 0);
+}
+
+const char *key_path(cuzk_circuit_id circuit, const char *extension) {
+    char name[256];
+    snprintf(name, sizeof name, "keys/%s.%s", cuzk_circuit_describe(circuit)->key_stem, extension);
+    return scratch_path(name);
+}
+
+void install_for(cuzk_circuit_id id, const cuzk_circuit *circuit, uint64_t seed) {
+    mkdir(scratch_path("keys"), 0777);
+    unlink(key_path(id, "params"));
+    unlink(key_path(id, "vk"));
+    assert_ok(cuzk_setup_files(&(cuzk_run){0}, cpu, circuit, seed, key_path(id, "params"), key_path(id, "vk")));
+}
+
+void install(cuzk_circuit_id id) {
+    install_for(id, toy_shared_circuit(), RIG_SEED);
+}
+
+void rig_start_on_files(void) {
+    rig.settings.dev_keys = false;
+    rig.settings.params_dir = scratch_path("keys");
+    rig_start();
 }
 
 call *draft(cuzk_circuit_id circuit, unsigned quirks) {

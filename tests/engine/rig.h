@@ -50,11 +50,23 @@ void rig_launch(void);
 void rig_start(void);
 void rig_stop(void);
 
+/* Keys as files, in a folder that the first of them makes. */
+const char *key_path(cuzk_circuit_id circuit, const char *extension);
+void install_for(cuzk_circuit_id id, const cuzk_circuit *circuit, uint64_t seed);
+void install(cuzk_circuit_id id);
+void rig_start_on_files(void);
+
 /* Valid until the next call. */
 const cuzk_snapshot *look(void);
 const cuzk_job_view *job_view(const call *asked);
 /* A cold one if the snapshot has none. */
 const cuzk_key_view *key_view(cuzk_circuit_id circuit);
+/* Null if it has none. */
+const cuzk_fault *fault_of(const char *subject);
+
+/* Each waits for its state. */
+void assert_unready(const char *subject, cuzk_fault_kind kind, const char *text);
+void assert_recovers(void);
 
 /* A request with an id and a seed of its own, to be adjusted and sent. Any thread may call these two. */
 call *draft(cuzk_circuit_id circuit, unsigned quirks);

@@ -1,4 +1,4 @@
-/* Wrong results, device errors, lost devices and hangs. */
+/* Wrong results, device errors and lost devices. */
 #include "engine/rig.h"
 
 #include <limits.h>
@@ -134,7 +134,7 @@ static void the_jobs_behind_an_error_go_on(void **state) {
 
 static void lose_device_0(void) {
     rig.gpus[0].error = CUZK_ERR_DEVICE_LOST;
-    rig.gpus[0].errors[CALL_QUOTIENT] = INT_MAX;
+    rig.gpus[0].errors[CALL_QUOTIENT] = 1;
     for (unsigned i = 0; i < rig.gpu_count; i++)
         rig.gpus[i].main_steps.closed = false;
     wait_until(rig.events[CUZK_EVENT_SEALING_ENDED]);
@@ -159,6 +159,7 @@ static void losing_the_only_device_answers_every_job(void **state) {
     lose_device_0();
     for (unsigned i = 0; i < 4; i++)
         assert_failed(&rig.calls[i], CUZK_ERR_DEVICE_LOST, "injected fault");
+    assert_int_equal(fault_of("device 0")->kind, CUZK_FAULT_DEVICE);
 }
 
 static void the_other_devices_finish_the_queue_of_a_lost_one(void **state) {
@@ -182,16 +183,18 @@ static void a_failed_warm_up_is_reported(void **state) {
     assert_proved(submit(WINNING, 0));
 }
 
-static void the_watchdog_reports_a_hung_job(void **state) {
+static void witnesses_are_pinned_through_a_device_that_is_left(void **state) {
     (void)state;
-    rig.settings.watchdog_seconds = 0.05;
+    rig.gpu_count = 2;
     rig_start();
-    rig.gpus[0].hangs = rig.gpus[0].main_steps.closed = true;
-    const call *job = submit(WINDOW, 0);
-    wait_until(rig.gpus[0].main_steps.waiting && job_view(job)->stalled);
-    rig.gpus[0].main_steps.closed = false;
-    assert_proved(job);
-    assert_idle();
+    rig.gpus[0].error = CUZK_ERR_DEVICE_LOST;
+    rig.gpus[0].errors[CALL_QUOTIENT] = 1;
+    assert_failed(submit(SMALL_POREP, 0), CUZK_ERR_DEVICE_LOST, "injected fault");
+    const unsigned pinned = rig.gpus[0].calls[CALL_HOST_ALLOC];
+    assert_proved(submit(WINDOW, 0));
+    assert_proved(submit(WINNING, 0));
+    assert_int_equal(rig.gpus[0].calls[CALL_HOST_ALLOC], pinned);
+    assert_int_equal(look()->health.fault_count, 0);
 }
 
 int main(void) {
@@ -209,7 +212,7 @@ int main(void) {
         rig_test(losing_the_only_device_answers_every_job),
         rig_test(the_other_devices_finish_the_queue_of_a_lost_one),
         rig_test(a_failed_warm_up_is_reported),
-        rig_test(the_watchdog_reports_a_hung_job),
+        rig_test(witnesses_are_pinned_through_a_device_that_is_left),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -124,6 +124,43 @@ static void a_shared_job_stops_with_its_last_caller(void **state) {
     assert_int_equal(first->answers + second->answers + third->answers, 0);
 }
 
+static void a_failed_id_that_is_sent_again_means_the_new_job(void **state) {
+    (void)state;
+    const call *first = start_stalled();
+    cuzk_engine_cancel(rig.engine, first->id);
+    assert_failed(first, CUZK_ERR_CANCELLED, "on request");
+    const call *second = repeat(first), *waiter = await(first);
+    assert_string_not_equal(second->receipt.job_id, first->id);
+    assert_true(cuzk_engine_cancel(rig.engine, first->id) >= CUZK_CANCEL_QUEUED);
+    assert_ptr_equal(answer_to(waiter), answer_to(second));
+
+    const call *third = repeat(first);
+    rig.gpus[0].main_steps.closed = false;
+    assert_proved(third);
+    assert_ptr_equal(answer_to(await(first)), third->result);
+    assert_ptr_equal(answer_to(await(second)), second->result);
+
+    /* An id that has a proof keeps it, or its caller could be given another request's. */
+    call *other = draft(WINDOW, 0);
+    other->request.request_id = first->id;
+    assert_ok(send_call(other, true));
+    assert_proved(other);
+    assert_ptr_equal(answer_to(await(first)), third->result);
+}
+
+static void only_the_latest_long_messages_are_kept_whole(void **state) {
+    (void)state;
+    enum { JOBS = 12 };
+    rig_start();
+    for (unsigned i = 0; i < JOBS; i++)
+        assert_int_equal(strlen(answer_to(submit(WINDOW, QUIRK_LONG_COMPLAINT))->message), TOY_LONG_COMPLAINT_BYTES);
+    assert_int_equal(strlen(answer_to(await(&rig.calls[JOBS - 1]))->message), TOY_LONG_COMPLAINT_BYTES);
+    const call *oldest = await(&rig.calls[0]);
+    assert_failed(oldest, CUZK_ERR_INPUT, "[cut short]");
+    assert_in_range(strlen(oldest->result->message), 1000, 1024);
+    assert_string_equal(oldest->result->job_id, rig.calls[0].id);
+}
+
 static void requests_without_an_id_get_uuids(void **state) {
     (void)state;
     start_stalled();
@@ -341,6 +378,8 @@ int main(void) {
         rig_test(old_results_expire),
         rig_test(one_id_with_other_content_is_another_job),
         rig_test(a_shared_job_stops_with_its_last_caller),
+        rig_test(a_failed_id_that_is_sent_again_means_the_new_job),
+        rig_test(only_the_latest_long_messages_are_kept_whole),
         rig_test(requests_without_an_id_get_uuids),
         rig_test(bad_submissions_are_refused_and_released),
         rig_test(a_damaged_request_never_reaches_the_device),

@@ -1,7 +1,7 @@
 /* Key files, as an operator may have them. The faults of a file's inside are the key reader's tests. */
 #include "base/file.h"
 #include "engine/rig.h"
-#include "groth16/setup.h"
+#include "groth16/digest.h"
 #include "support/scratch.h"
 #include "support/toy_circuit.h"
 
@@ -9,27 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *key_path(cuzk_circuit_id circuit, const char *extension) {
-    char name[256];
-    snprintf(name, sizeof name, "%s.%s", cuzk_circuit_describe(circuit)->key_stem, extension);
-    return scratch_path(name);
-}
-
-static void install_for(cuzk_circuit_id id, const cuzk_circuit *circuit, uint64_t seed) {
-    unlink(key_path(id, "params"));
-    unlink(key_path(id, "vk"));
-    assert_ok(cuzk_setup_files(&(cuzk_run){0}, rig.cpu, circuit, seed, key_path(id, "params"), key_path(id, "vk")));
-}
-
-static void install(cuzk_circuit_id id) {
-    install_for(id, toy_shared_circuit(), RIG_SEED);
-}
-
 static void start_on_files(bool allow_dev_params) {
-    rig.settings.dev_keys = false;
     rig.settings.allow_dev_params = allow_dev_params;
-    rig.settings.params_dir = scratch_path("");
-    rig_start();
+    rig_start_on_files();
 }
 
 static void a_missing_key_is_refused_at_once_and_never_made(void **state) {
@@ -44,7 +26,8 @@ static void a_missing_key_is_refused_at_once_and_never_made(void **state) {
         submit(SMALL_POREP, 0);
     assert_failed(submit(SNAP, 0), CUZK_ERR_KEY, cuzk_circuit_describe(SNAP)->key_stem);
     assert_fails(cuzk_engine_load(rig.engine, WINNING), CUZK_ERR_KEY, rig.settings.params_dir);
-    assert_int_equal(scratch_count(""), 2);
+    assert_int_equal(scratch_count("keys"), 2);
+    assert_int_equal(look()->state, CUZK_ENGINE_READY);
 
     rig.gpus[0].main_steps.closed = false;
     install(SNAP);
@@ -93,16 +76,6 @@ static void an_installed_winning_key_is_warm_at_the_start(void **state) {
     assert_proved(submit(WINNING, 0));
 }
 
-static void a_bad_winning_key_does_not_stop_the_start(void **state) {
-    (void)state;
-    install(WINNING);
-    install(WINDOW);
-    assert_ok(cuzk_file_replace(key_path(WINNING, "params"), "<html>", 6));
-    start_on_files(true);
-    assert_failed(submit(WINNING, 0), CUZK_ERR_KEY, cuzk_circuit_describe(WINNING)->key_stem);
-    assert_proved(submit(WINDOW, 0));
-}
-
 /* The error names the file, other circuits work, nothing is kept, and a mended key needs no restart. */
 static void assert_refused_until_mended(const char *extension) {
     char name[256];
@@ -111,9 +84,11 @@ static void assert_refused_until_mended(const char *extension) {
     assert_proved(submit(WINDOW, 0));
     wait_until(key_view(SNAP)->circuit_bytes == 0);
     assert_int_equal(look()->devices[0].failures, 0);
+    assert_unready("snap-8m", CUZK_FAULT_KEY, name);
     install(SNAP);
+    assert_recovers();
     assert_proved(submit(SNAP, 0));
-    assert_int_equal(key_call(cuzk_engine_evict, SNAP).status, CUZK_OK);
+    wait_until(key_call(cuzk_engine_evict, SNAP).status == CUZK_OK);
 }
 
 static void a_damaged_key_fails_only_its_circuit(void **state) {
@@ -166,7 +141,7 @@ int main(void) {
         rig_test(development_files_need_leave),
         rig_test(a_published_key_must_have_its_digest),
         rig_test(an_installed_winning_key_is_warm_at_the_start),
-        rig_test(a_bad_winning_key_does_not_stop_the_start),
+
         rig_test(a_damaged_key_fails_only_its_circuit),
         rig_test(the_vk_of_a_key_from_a_seed_can_be_saved),
     };

@@ -58,6 +58,7 @@ static cuzk_status decode(const cuzk_workers *workers, cuzk_claim **claim, const
     cuzk_workers own = *workers;
     if (request->miner_id & QUIRK_SLOW_DECODE) CUZK_TRY(gate_pass(&toy.decodes, until_cancelled, &own));
     if (request->miner_id & QUIRK_UNDECODABLE) return CUZK_FAIL(CUZK_ERR_INPUT, "vanilla_proof is nonsense");
+    if (request->miner_id & QUIRK_LONG_COMPLAINT) return CUZK_FAIL(CUZK_ERR_INPUT, "%0*d", TOY_LONG_COMPLAINT_BYTES, 0);
     toy.decoded++;
     const cuzk_circuit_id id = {(cuzk_kind)request->proof_kind, (cuzk_size)request->registered_proof};
     return make_claim(claim, id, request->sector_number, request->miner_id);

@@ -13,7 +13,10 @@ enum {
     QUIRK_OTHER_INPUTS = 8, /* the witness is sound, but of another statement */
     QUIRK_SLOW_DECODE = 16, /* these two wait at the gates */
     QUIRK_SLOW_WITNESS = 32,
+    QUIRK_LONG_COMPLAINT = 64,
 };
+
+enum { TOY_LONG_COMPLAINT_BYTES = 400000 };
 
 typedef struct {
     gate decodes, witnesses, compiles;

@@ -2,40 +2,30 @@
  * waits for a key to load is passed; one that waits for memory is not, or smaller jobs could starve it. */
 #include "engine/jobs/private.h"
 
-static void use_block(cuzk_job *job, cuzk_witness_block *block) {
-    job->block = block;
-    for (unsigned i = 0; i < job->partition_count; i++)
-        job->partitions[i].witness = cuzk_block_witness(block, i);
-}
-
-static void pin_task(cuzk_engine *engine, void *subject) {
-    cuzk_job *job = subject;
-    const cuzk_workers workers = cuzk_job_workers(engine, job, 0);
-    cuzk_witness_block *block = NULL;
-    const cuzk_status status = cuzk_block_pin_unlocking(engine, &workers, &block, job->circuit);
-    if (status == CUZK_OK)
-        use_block(job, block);
-    else
+static void take_pinned_block(cuzk_engine *engine, cuzk_job *job) {
+    const cuzk_status status = cuzk_block_status(job->block);
+    if (status == CUZK_ERR_BUSY) return;
+    if (status != CUZK_OK) {
         cuzk_job_end(engine, job, status);
-    cuzk_job_task_ends(engine, job);
+        return;
+    }
+    for (unsigned i = 0; i < job->partition_count; i++)
+        job->partitions[i].witness = cuzk_block_witness(job->block, i);
+    job->block_is_pinned = true;
+    cuzk_note_change(engine);
 }
 
 static bool admit(cuzk_engine *engine, cuzk_job *job) {
-    cuzk_witness_block *block = cuzk_block_take(engine, job->circuit);
-    if (block) {
-        use_block(job, block);
-    } else if (cuzk_block_reserve(engine, job->circuit)) {
-        cuzk_job_task_begins(engine, job);
-        cuzk_task_post(&engine->tasks, &job->task, pin_task, job);
-    } else {
-        /* Memory merely to build ahead is not worth a key that was used lately. */
-        const bool pressing = cuzk_policy_rivals(engine->jobs->queue, job) == 0;
-        const cuzk_status status = cuzk_block_seek_memory(engine, job->circuit, job->rank, pressing);
-        if (status != CUZK_OK) cuzk_job_end(engine, job, status);
-        return false;
+    job->block = cuzk_block_take(engine, job->circuit);
+    if (job->block) {
+        cuzk_job_set_phase(engine, job, CUZK_JOB_ADMITTED);
+        return true;
     }
-    cuzk_job_set_phase(engine, job, CUZK_JOB_ADMITTED);
-    return true;
+    /* Memory merely to build ahead is not worth a key that was used lately. */
+    const bool pressing = cuzk_policy_rivals(engine->jobs->queue, job) == 0;
+    const cuzk_status status = cuzk_block_seek_memory(engine, job->circuit, job->rank, pressing);
+    if (status != CUZK_OK) cuzk_job_end(engine, job, status);
+    return false;
 }
 
 static cuzk_obstacle provide_key(cuzk_engine *engine, cuzk_job *job) {
@@ -61,6 +51,7 @@ void cuzk_advance_admission(cuzk_engine *engine) {
         const cuzk_lane lane = cuzk_lane_of(job->kind);
         cuzk_obstacle obstacle = starved ? CUZK_OBSTACLE_MEMORY : CUZK_OBSTACLE_NONE;
         if (job->phase == CUZK_JOB_ADMITTED) {
+            if (!job->block_is_pinned) take_pinned_block(engine, job);
             obstacle = provide_key(engine, job);
         } else if (!starved && !full[lane] && !*behind_a_decode) {
             /* The first job without a turn gets its key loaded meanwhile. */

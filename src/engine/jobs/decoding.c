@@ -25,12 +25,12 @@ static void decode_task(cuzk_engine *engine, void *subject) {
                              : workload->decode(&workers, &claim, &job->submission.request);
     cuzk_lock(engine);
     if (status == CUZK_OK) {
-        const cuzk_circuit_id id = workload->circuit(claim);
         job->claim = claim;
-        status = cuzk_keys_find_unlocking(engine, cuzk_circuit_index(id));
-        take_claim(engine, job, id);
+        take_claim(engine, job, workload->circuit(claim));
+        cuzk_keys_look_for(engine, job->circuit);
+    } else {
+        cuzk_job_end(engine, job, status);
     }
-    if (status != CUZK_OK) cuzk_job_end(engine, job, status);
     cuzk_interval *time = &job->record->view.decode;
     time->end = cuzk_engine_now(engine);
     job->record->result.stage_seconds[CUZK_STAGE_DECODE] = time->end - time->start;
@@ -43,12 +43,16 @@ static unsigned class_of(const cuzk_job *job) {
     return cuzk_is_sealing(job->kind) ? 0 : cuzk_kind_index(job->kind);
 }
 
+static bool waits_for_a_stalled_key(const cuzk_engine *engine, const cuzk_job *job) {
+    return job->obstacle == CUZK_OBSTACLE_KEY && cuzk_keys_is_stalled(engine, job->circuit);
+}
+
 /* With the pipeline off, not even the decoding of a sealing job overlaps the proving of those before it. */
 static bool has_turn(const cuzk_engine *engine, const cuzk_job *job) {
     if (engine->settings.pipeline || !cuzk_is_sealing(job->kind)) return true;
     unsigned ahead = 0;
     for (const cuzk_job *other = engine->jobs->queue; other != job; other = other->next)
-        ahead += cuzk_is_sealing(other->kind);
+        ahead += cuzk_is_sealing(other->kind) && !waits_for_a_stalled_key(engine, other);
     return ahead < cuzk_policy_window(&engine->settings, job->kind, 1, engine->device_count);
 }
 

@@ -4,7 +4,21 @@
 
 #include <stdlib.h>
 
-enum { MAX_RECORDS = 1024 };
+enum { MAX_RECORDS = 1024, MAX_LONG_MESSAGE_BYTES = 2 << 20 };
+
+/* A message that names every bad sector can be hundreds of kilobytes, so only the latest of those stay whole. */
+static void abridge_old_messages(cuzk_engine *engine) {
+    size_t long_bytes = 0;
+    for (cuzk_record **link = &engine->jobs->records; *link; link = &(*link)->older) {
+        cuzk_record *record = *link;
+        if (record->message_bytes <= CUZK_SHORT_MESSAGE_BYTES) continue;
+        long_bytes += record->message_bytes;
+        cuzk_record *copy = long_bytes > MAX_LONG_MESSAGE_BYTES ? cuzk_record_abridge(record) : NULL;
+        if (!copy) continue;
+        *link = copy;
+        cuzk_result_release(&record->result);
+    }
+}
 
 void cuzk_records_expire(cuzk_engine *engine) {
     const double oldest = cuzk_engine_now(engine) - engine->settings.result_ttl_seconds;
@@ -55,6 +69,7 @@ static void close_record(cuzk_engine *engine, cuzk_job *job) {
     record->older = engine->jobs->records;
     engine->jobs->records = record;
     cuzk_records_expire(engine);
+    abridge_old_messages(engine);
 }
 
 /* All that the job held is given back before its callers hear of it. */
@@ -71,7 +86,7 @@ static void deliver_job_unlocking(cuzk_engine *engine, cuzk_job *job) {
         link = &(*link)->next;
     *link = job->next;
     cuzk_budget_refund(&engine->budget, CUZK_USE_REQUESTS, job->charged_bytes);
-    if (job->block) cuzk_block_give_back(engine, job->block);
+    if (job->block) cuzk_block_release(engine, job->block);
     cuzk_keys_note_demand_fell(engine);
     close_record(engine, job);
 
@@ -93,11 +108,7 @@ static void deliver_key_call_unlocking(cuzk_engine *engine, cuzk_key_call **link
     cuzk_key_call *call = *link;
     *link = call->next;
     cuzk_unlock(engine);
-    if (call->done)
-        call->done(call->context, &call->outcome);
-    else if (call->outcome.status != CUZK_OK && call->outcome.status != CUZK_ERR_UNAVAILABLE)
-        cuzk_log(CUZK_LOG_ERROR, NULL, "cannot preload %s: %s", cuzk_circuit_name(call->circuit),
-                 call->outcome.message);
+    if (call->done) call->done(call->context, &call->outcome);
     free(call->message);
     free(call);
     cuzk_lock(engine);
@@ -112,7 +123,7 @@ static void deliver_event_unlocking(cuzk_engine *engine, cuzk_engine_event event
 
 static cuzk_job *job_due(const cuzk_engine *engine) {
     cuzk_job *job = engine->jobs->queue;
-    while (job && !(job->ended && job->tasks == 0))
+    while (job && !cuzk_job_is_due(job))
         job = job->next;
     return job;
 }

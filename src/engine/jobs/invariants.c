@@ -13,7 +13,7 @@ static void check_counts(const cuzk_engine *engine) {
         in_steps += cuzk_job_count_among(job, IN_A_STEP);
         CUZK_INVARIANT(!job->next || job->rank < job->next->rank);
         CUZK_INVARIANT(job->tasks >= cuzk_job_count_among(job, IN_A_STEP | ON_THE_CPU));
-        CUZK_INVARIANT(job->block || cuzk_job_count(job, CUZK_PHASE_PENDING) == job->partition_count);
+        CUZK_INVARIANT(job->block_is_pinned || cuzk_job_count(job, CUZK_PHASE_PENDING) == job->partition_count);
     }
     for (unsigned i = 0; i < engine->device_count; i++)
         for (unsigned lane = 0; lane < CUZK_LANES; lane++)
@@ -28,9 +28,10 @@ static void check_no_job_waits_in_vain(const cuzk_engine *engine) {
     const bool paced = engine->settings.max_gpu_queue_depth > 0;
     unsigned building = 0, admitted = 0;
     for (const cuzk_job *job = jobs->queue; job; job = job->next) {
-        building += cuzk_job_count(job, CUZK_PHASE_BUILDING) + (job->phase == CUZK_JOB_ADMITTED && !job->block);
+        building +=
+            cuzk_job_count(job, CUZK_PHASE_BUILDING) + (job->phase == CUZK_JOB_ADMITTED && !job->block_is_pinned);
         admitted += job->phase == CUZK_JOB_ADMITTED;
-        CUZK_INVARIANT(!job->ended || job->tasks || jobs->delivering);
+        CUZK_INVARIANT(!cuzk_job_is_due(job) || jobs->delivering);
     }
     for (const cuzk_job *job = jobs->queue; job; job = job->next) {
         if (job->ended) continue;
@@ -38,7 +39,7 @@ static void check_no_job_waits_in_vain(const cuzk_engine *engine) {
         if (alone) CUZK_INVARIANT(job->phase != CUZK_JOB_NEW);
         if (job == jobs->queue && job->phase == CUZK_JOB_DECODED)
             CUZK_INVARIANT(job->obstacle != CUZK_OBSTACLE_NONE || admitted);
-        if (job->block && cuzk_job_count(job, CUZK_PHASE_PENDING)) CUZK_INVARIANT(building || paced);
+        if (job->block_is_pinned && cuzk_job_count(job, CUZK_PHASE_PENDING)) CUZK_INVARIANT(building || paced);
         CUZK_INVARIANT(!job->partition_count || cuzk_job_count(job, CUZK_PHASE_DONE) < job->partition_count);
     }
 }

@@ -6,7 +6,6 @@
 
 extern const cuzk_keys_client cuzk_jobs_as_keys_client;
 
-/* Orders the preloads of start-up too, so the keys must be there. */
 cuzk_status cuzk_jobs_new(cuzk_engine *engine);
 /* No task may be left. */
 void cuzk_jobs_free(cuzk_engine *engine);
@@ -20,13 +19,11 @@ void cuzk_advance_key_calls(cuzk_engine *engine);
 void cuzk_advance_delivery(cuzk_engine *engine);
 
 /* Once a second. */
-void cuzk_jobs_keep_up(cuzk_engine *engine, double now);
+void cuzk_jobs_keep_up(cuzk_engine *engine);
 
 /* With the thread's message. */
 void cuzk_jobs_end_all(cuzk_engine *engine, cuzk_status status);
 
-/* Whether a preload of start-up is still to be answered. */
-bool cuzk_jobs_are_preloading(const cuzk_engine *engine);
 /* Whether a sealing job is still to be answered. */
 bool cuzk_jobs_are_sealing(const cuzk_engine *engine);
 bool cuzk_jobs_are_all_answered(const cuzk_engine *engine);

@@ -18,6 +18,8 @@ static void finish(cuzk_engine *engine, cuzk_key_call *call) {
     if (!call->evicts) cuzk_keys_end_preload(engine, call->circuit);
     call->outcome.seconds = cuzk_engine_now(engine) - call->started;
     call->outcome.message = call->outcome.status == CUZK_OK ? "" : call->message ? call->message : "out of memory";
+    if (!call->done)
+        cuzk_keys_take_preload(engine, call->circuit, CUZK_FAIL(call->outcome.status, "%s", call->outcome.message));
     cuzk_note_change(engine);
 }
 
@@ -63,6 +65,12 @@ static void advance_preload(cuzk_engine *engine, cuzk_key_call *call) {
         finish(engine, call);
         return;
     }
+    /* A caller gives up on a hung file, but the keys' own preload goes on if it ever answers. */
+    if (call->done && !call->warm_ups && cuzk_keys_check_reading(engine, call->circuit) != CUZK_OK) {
+        note_failure(call, CUZK_ERR_KEY);
+        finish(engine, call);
+        return;
+    }
     const cuzk_mask usable = cuzk_usable_devices(engine);
     cuzk_keys_preload(engine, call->circuit, usable & ~call->tried);
     const cuzk_mask ready = usable & cuzk_keys_holders(engine, call->circuit);
@@ -92,7 +100,7 @@ void cuzk_advance_key_calls(cuzk_engine *engine) {
         if (call->finished) continue;
         if (!call->evicts)
             advance_preload(engine, call);
-        else if (cuzk_keys_eviction_is_over(engine, call->circuit))
+        else if (cuzk_keys_eviction_is_over(engine, call->circuit) || engine->life == CUZK_LIFE_FINISHING)
             finish(engine, call);
     }
 }

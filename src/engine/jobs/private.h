@@ -15,14 +15,28 @@ typedef struct cuzk_waiter {
     void *context;
 } cuzk_waiter;
 
+/* All that a device reads and writes in a step. None of it is a job's, so jobs can go while a hung device has it. */
+typedef struct {
+    cuzk_stage stage;
+    unsigned count;
+    uint64_t rank;
+    cuzk_device_key *key;
+    cuzk_witness_block *blocks[CUZK_MAX_BATCH];
+    cuzk_witness witnesses[CUZK_MAX_BATCH];
+    blst_p1 quotient;
+    cuzk_witness_sums sums[CUZK_MAX_BATCH];
+    atomic_bool unwanted;
+} cuzk_operation;
+
 /* One lane of one device. */
 typedef struct {
     cuzk_engine_device *device;
     cuzk_lane lane;
-    cuzk_step step; /* the one running; its count is 0 if there is none */
+    cuzk_step step; /* the one running; its count is 0 if there is none, or it has been abandoned */
+    cuzk_operation operation;
     unsigned circuit;
-    cuzk_device_key *key;
     double started, held_seconds;
+    double abandon_at; /* once it is unwanted */
     cuzk_task task;
 } cuzk_lane_state;
 
@@ -38,7 +52,7 @@ typedef struct cuzk_key_call {
     double started;
     cuzk_key_outcome outcome;
     char *message;
-    cuzk_key_done_fn done; /* null for the preloads of start-up */
+    cuzk_key_done_fn done; /* null for a preload that the keys have asked for */
     void *context;
 } cuzk_key_call;
 
@@ -66,6 +80,36 @@ static inline const char *cuzk_circuit_name(unsigned circuit) {
     return cuzk_circuit_describe(cuzk_circuit_at(circuit))->name;
 }
 
+/* The request's kind must be known. */
+static inline int cuzk_priority_of(const cuzk_request *request) {
+    static const int defaults[CUZK_KINDS] = {CUZK_PRIORITY_NORMAL, CUZK_PRIORITY_NORMAL, CUZK_PRIORITY_HIGH,
+                                             CUZK_PRIORITY_CRITICAL};
+    if (request->priority == 0) return defaults[cuzk_kind_index((cuzk_kind)request->proof_kind)];
+    const bool known = request->priority >= CUZK_PRIORITY_LOW && request->priority <= CUZK_PRIORITY_CRITICAL;
+    return known ? request->priority : CUZK_PRIORITY_NORMAL;
+}
+
+/* ids.c */
+
+typedef struct {
+    char id[CUZK_JOB_ID_BYTES];
+    size_t inherited_length; /* as in a record */
+} cuzk_job_name;
+
+/* What an id means now. Both are null if nothing, and `job` once it has been answered. */
+typedef struct {
+    cuzk_record *record;
+    cuzk_job *job;
+} cuzk_named;
+
+cuzk_status cuzk_name_choose(cuzk_engine *engine, cuzk_job_name *name, const char *request_id);
+cuzk_named cuzk_name_look_up(cuzk_engine *engine, const char *id);
+
+/* twins.c */
+
+/* A job that has not ended and whose request equals this one in every field, or null. */
+cuzk_job *cuzk_find_twin_unlocking(cuzk_engine *engine, const cuzk_request *request);
+
 /* job.c */
 
 /* Not yet in the queue. Null when out of memory. */
@@ -91,6 +135,12 @@ double cuzk_partition_finish(cuzk_engine *engine, cuzk_partition *partition, cuz
 /* witnesses.c */
 
 cuzk_pacer_load cuzk_witnesses_load(const cuzk_engine *engine);
+
+/* step.c */
+
+void cuzk_step_start(cuzk_engine *engine, cuzk_lane_state *lane, const cuzk_step *step, double now);
+/* Tells a step that its jobs have ended, and abandons one that does not answer. */
+void cuzk_step_watch(cuzk_engine *engine, cuzk_lane_state *lane);
 
 /* lanes.c */
 

@@ -1,5 +1,8 @@
 #include "engine/jobs/record.h"
 
+#include "base/utf8.h"
+
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,7 +30,25 @@ void cuzk_record_conclude(cuzk_record *record, cuzk_status status) {
         return;
     }
     record->message = strdup(cuzk_error_message());
+    record->message_bytes = record->message ? strlen(record->message) : 0;
     record->result.message = record->message ? record->message : "out of memory";
+}
+
+cuzk_record *cuzk_record_abridge(const cuzk_record *record) {
+    static const char ending[] = " [cut short]";
+    const int kept = (int)cuzk_utf8_prefix(record->message, CUZK_SHORT_MESSAGE_BYTES - sizeof ending);
+    cuzk_record *copy = cuzk_record_new(record->result.kind);
+    if (!copy || asprintf(&copy->message, "%.*s%s", kept, record->message, ending) < 0) {
+        free(copy);
+        return NULL;
+    }
+    copy->result = record->result;
+    copy->result.message = copy->message;
+    copy->message_bytes = strlen(copy->message);
+    copy->inherited_id_length = record->inherited_id_length;
+    copy->view = record->view;
+    copy->older = record->older;
+    return copy;
 }
 
 const cuzk_result *cuzk_result_keep(const cuzk_result *result) {

@@ -12,6 +12,8 @@ typedef struct cuzk_record {
     atomic_uint holders;
     struct cuzk_record *older;
     char *message;
+    size_t message_bytes;
+    size_t inherited_id_length; /* if not 0, so much of its id is that of a failed job, and now means this one */
     cuzk_job_view view;
     uint8_t proof[CUZK_MAX_PARTITIONS * CUZK_PROOF_BYTES];
 } cuzk_record;
@@ -21,5 +23,10 @@ cuzk_record *cuzk_record_new(cuzk_kind kind);
 
 /* Sets the status, and for a failure the thread's message. */
 void cuzk_record_conclude(cuzk_record *record, cuzk_status status);
+
+enum { CUZK_SHORT_MESSAGE_BYTES = 1024 };
+
+/* A copy of a failed job's record, with one holder and only the start of its message. Null when out of memory. */
+cuzk_record *cuzk_record_abridge(const cuzk_record *record);
 
 #endif

@@ -44,8 +44,8 @@ void cuzk_advance_witnesses(cuzk_engine *engine) {
     for (cuzk_job *job = engine->jobs->queue; job; job = job->next) {
         if (job->ended || job->phase != CUZK_JOB_ADMITTED) continue;
         const bool capped = cuzk_lane_of(job->kind) == CUZK_LANE_MAIN;
-        if (!job->block && capped) return;
-        for (unsigned i = 0; job->block && i < job->partition_count; i++) {
+        if (!job->block_is_pinned && capped) return;
+        for (unsigned i = 0; job->block_is_pinned && i < job->partition_count; i++) {
             cuzk_partition *partition = &job->partitions[i];
             if (partition->phase != CUZK_PHASE_PENDING) continue;
             if (capped && building >= engine->settings.max_parallel_synthesis) return;

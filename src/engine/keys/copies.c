@@ -93,9 +93,10 @@ static void drop_task(cuzk_engine *engine, void *subject) {
     cuzk_device_key *key = copy->key;
     copy->key = NULL;
     if (key) {
-        cuzk_unlock(engine);
+        cuzk_device_call call;
+        cuzk_device_enter(device, &call);
         device->backend->ops->key_free(key);
-        cuzk_lock(engine);
+        cuzk_device_leave(device, &call);
         cuzk_device_poll_unlocking(device);
     }
     cuzk_copy_charge(engine, copy, 0, 0);

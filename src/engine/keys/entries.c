@@ -31,46 +31,78 @@ cuzk_workers cuzk_entry_workers(cuzk_engine *engine, const cuzk_key_entry *entry
                           .context = engine};
 }
 
-/* The files are checked on both sides of compiling, which is slow, and before any key is given room. */
-static void compile_task(cuzk_engine *engine, void *subject) {
-    cuzk_key_entry *entry = subject;
-    const cuzk_engine_settings *settings = &engine->settings;
-    const cuzk_workers workers = cuzk_entry_workers(engine, entry);
-    cuzk_circuit *circuit = NULL;
-    cuzk_vk *vk = NULL;
-    uint64_t file_bytes;
+void cuzk_entry_enter_files(cuzk_engine *engine, cuzk_key_entry *entry) {
+    if (!entry->readers) entry->progress = cuzk_engine_now(engine);
+    entry->readers += !engine->settings.dev_keys;
     cuzk_unlock(engine);
+}
+
+void cuzk_entry_leave_files(cuzk_engine *engine, cuzk_key_entry *entry) {
+    cuzk_lock(engine);
+    entry->readers -= !engine->settings.dev_keys;
+    entry->progress = cuzk_engine_now(engine);
+}
+
+/* The files are checked on both sides of compiling, which is slow. */
+cuzk_status cuzk_entry_open_unlocking(cuzk_engine *engine, cuzk_circuit **circuit, cuzk_vk **vk,
+                                      cuzk_key_entry *entry) {
+    const cuzk_engine_settings *settings = &engine->settings;
+    uint64_t file_bytes;
+    *circuit = NULL;
+    *vk = NULL;
+    cuzk_entry_enter_files(engine, entry);
     cuzk_status status = cuzk_key_find(settings, &file_bytes, entry->id);
     const bool installed = status == CUZK_OK && !settings->dev_keys;
-    if (status == CUZK_OK) status = cuzk_key_read_vk(settings, &workers, &vk, entry->id);
-    if (status == CUZK_OK) status = engine->workload->compile(&circuit, entry->id);
-    if (status == CUZK_OK) status = cuzk_key_match(settings, entry->id, circuit, vk);
-    if (status != CUZK_OK) {
-        cuzk_circuit_free(circuit);
-        cuzk_vk_free(vk);
-    }
-    const uint64_t bytes = status == CUZK_OK ? cuzk_circuit_bytes(circuit) + cuzk_vk_file_bytes(circuit->inputs) : 0;
-    cuzk_lock(engine);
+    /* A wait for the engine's pool would pass for a stalled file. */
+    cuzk_workers own = {0};
+    if (installed) status = cuzk_pool_new(&own.pool, settings->threads);
+    if (status == CUZK_OK) status = cuzk_key_read_vk(settings, &own, vk, entry->id);
+    cuzk_pool_free(own.pool);
+    cuzk_entry_leave_files(engine, entry);
     entry->installed = installed;
     entry->file_bytes = file_bytes;
+    CUZK_TRY(status);
+
+    cuzk_unlock(engine);
+    status = engine->workload->compile(circuit, entry->id);
+    cuzk_lock(engine);
+    cuzk_entry_enter_files(engine, entry);
+    if (status == CUZK_OK) status = cuzk_key_match(settings, entry->id, *circuit, *vk);
+    if (status != CUZK_OK) {
+        cuzk_circuit_free(*circuit);
+        cuzk_vk_free(*vk);
+    }
+    cuzk_entry_leave_files(engine, entry);
+    return status;
+}
+
+uint64_t cuzk_entry_block_bytes(const cuzk_key_entry *entry, const cuzk_circuit *circuit) {
+    return cuzk_circuit_describe(entry->id)->partitions * cuzk_round_up(cuzk_witness_bytes(circuit), WITNESS_ALIGNMENT);
+}
+
+static void compile_task(cuzk_engine *engine, void *subject) {
+    cuzk_key_entry *entry = subject;
+    cuzk_circuit *circuit;
+    cuzk_vk *vk;
+    const cuzk_status status = cuzk_entry_open_unlocking(engine, &circuit, &vk, entry);
     if (status != CUZK_OK) {
         set_state(engine, entry, CUZK_ENTRY_EMPTY);
         engine->keys->client->load_failed(engine, entry->index, CUZK_MASK_ALL, status);
         engine->keys->client->unavailable(engine, entry->index, status);
+        if (entry->check.state == CUZK_CHECK_IDLE && !*entry->check.problem.message) cuzk_check_soon(engine, entry);
         return;
     }
     set_state(engine, entry, CUZK_ENTRY_READY);
     entry->circuit = circuit;
     entry->vk = vk;
-    entry->block_bytes =
-        cuzk_circuit_describe(entry->id)->partitions * cuzk_round_up(cuzk_witness_bytes(circuit), WITNESS_ALIGNMENT);
-    cuzk_budget_adjust(&engine->budget, CUZK_USE_CIRCUITS, &entry->circuit_bytes, bytes);
+    entry->block_bytes = cuzk_entry_block_bytes(entry, circuit);
+    cuzk_budget_adjust(&engine->budget, CUZK_USE_CIRCUITS, &entry->circuit_bytes,
+                       cuzk_circuit_bytes(circuit) + cuzk_vk_file_bytes(circuit->inputs));
 }
 
 bool cuzk_entry_compile(cuzk_engine *engine, cuzk_key_entry *entry) {
     if (entry->state == CUZK_ENTRY_EMPTY) {
         set_state(engine, entry, CUZK_ENTRY_COMPILING);
-        entry->progress = cuzk_engine_now(engine);
         cuzk_task_post(&engine->tasks, &entry->task, compile_task, entry);
     }
     return entry->state == CUZK_ENTRY_READY;
@@ -103,21 +135,9 @@ void cuzk_entry_drop_unlocking(cuzk_engine *engine, cuzk_key_entry *entry) {
     drop_task(engine, entry);
 }
 
-/* A key that is loaded no longer needs its files. */
-cuzk_status cuzk_keys_find_unlocking(cuzk_engine *engine, unsigned circuit) {
+void cuzk_keys_look_for(cuzk_engine *engine, unsigned circuit) {
     cuzk_key_entry *entry = &engine->keys->entries[circuit];
-    if (entry->state == CUZK_ENTRY_READY) return CUZK_OK;
-    uint64_t file_bytes;
-    cuzk_unlock(engine);
-    const cuzk_status status = cuzk_key_find(&engine->settings, &file_bytes, entry->id);
-    cuzk_lock(engine);
-    entry->installed = status == CUZK_OK && !engine->settings.dev_keys;
-    entry->file_bytes = file_bytes;
-    return status;
-}
-
-bool cuzk_keys_is_installed(const cuzk_engine *engine, unsigned circuit) {
-    return engine->keys->entries[circuit].installed;
+    if (!entry->installed && !engine->settings.dev_keys) cuzk_entry_compile(engine, entry);
 }
 
 double cuzk_keys_progress(const cuzk_engine *engine, unsigned circuit) {

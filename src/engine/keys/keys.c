@@ -6,28 +6,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static void list_keys(cuzk_engine *engine) {
-    const cuzk_engine_settings *settings = &engine->settings;
-    if (settings->dev_keys) {
-        cuzk_log(CUZK_LOG_WARN, NULL,
-                 "USING DEVELOPMENT KEYS from seed %" PRIu64
-                 ": anyone can forge their proofs, and the chain accepts none",
-                 settings->dev_seed);
-        return;
-    }
-    char names[CUZK_CIRCUITS * 16] = "";
-    size_t length = 0;
-    for (unsigned i = 0; i < CUZK_CIRCUITS; i++) {
-        cuzk_key_entry *entry = &engine->keys->entries[i];
-        entry->installed = cuzk_key_find(settings, &entry->file_bytes, entry->id) == CUZK_OK;
-        if (entry->installed) length += (size_t)snprintf(names + length, sizeof names - length, " %s", entry->name);
-    }
-    if (length)
-        cuzk_log(CUZK_LOG_INFO, NULL, "keys in %s:%s", settings->params_dir, names);
-    else
-        cuzk_log(CUZK_LOG_WARN, NULL, "there are no keys in %s, so every job will fail", settings->params_dir);
-}
-
 cuzk_status cuzk_keys_new(cuzk_engine *engine, const cuzk_keys_client *client) {
     struct cuzk_keys *keys = engine->keys = calloc(1, sizeof *keys);
     if (!keys) return CUZK_OUT_OF_MEMORY();
@@ -39,11 +17,17 @@ cuzk_status cuzk_keys_new(cuzk_engine *engine, const cuzk_keys_client *client) {
                                   .id = id,
                                   .name = cuzk_circuit_describe(id)->name,
                                   .lane = cuzk_lane_of(id.kind),
-                                  .last_used = -1};
+                                  .last_used = -1,
+                                  .check.due = true};
         for (unsigned device = 0; device < engine->device_count; device++)
             entry->copies[device] = (cuzk_key_copy){.entry = entry, .device = device};
     }
-    list_keys(engine);
+    if (engine->settings.dev_keys)
+        cuzk_log(CUZK_LOG_WARN, NULL,
+                 "USING DEVELOPMENT KEYS from seed %" PRIu64
+                 ": anyone can forge their proofs, and the chain accepts none",
+                 engine->settings.dev_seed);
+    cuzk_survey_keep_up(engine);
     return CUZK_OK;
 }
 
@@ -63,8 +47,11 @@ void cuzk_keys_note_demand_fell(cuzk_engine *engine) {
     cuzk_note_memory_freed(engine);
 }
 
-/* Keys age, and other processes free VRAM. */
 void cuzk_keys_keep_up(cuzk_engine *engine) {
+    cuzk_survey_keep_up(engine);
+    for (unsigned i = 0; i < CUZK_CIRCUITS; i++)
+        cuzk_check_keep_up(engine, &engine->keys->entries[i]);
+    /* Keys age, and other processes free VRAM. */
     cuzk_note_memory_freed(engine);
 }
 
@@ -73,7 +60,7 @@ static void check_entry(const cuzk_engine *engine, const cuzk_key_entry *entry) 
     unsigned idle_blocks = 0;
     for (const cuzk_witness_block *block = entry->idle_blocks; block; block = block->next)
         idle_blocks++;
-    CUZK_INVARIANT(idle_blocks <= entry->block_count);
+    CUZK_INVARIANT(idle_blocks + entry->blocks_in_use == entry->block_count);
     CUZK_INVARIANT(entry->state == CUZK_ENTRY_READY || !(demand.admitted || cuzk_copies_occupied(engine, entry)));
     CUZK_INVARIANT(entry->state != CUZK_ENTRY_EMPTY || !(entry->block_count || entry->circuit_bytes));
     for (unsigned i = 0; i < engine->device_count; i++) {

@@ -10,6 +10,8 @@ typedef struct {
     cuzk_demand (*demand)(const cuzk_engine *engine, unsigned circuit);
     /* Whether some job will end, and so free memory, without waiting for one of this rank. */
     bool (*may_free_memory)(const cuzk_engine *engine, uint64_t rank);
+    /* Orders a preload, whose outcome is to go to cuzk_keys_take_preload. */
+    cuzk_status (*preload)(cuzk_engine *engine, unsigned circuit);
     /* These devices could not get the key. */
     void (*load_failed)(cuzk_engine *engine, unsigned circuit, cuzk_mask devices, cuzk_status status);
     /* No device can, so the circuit's jobs must fail. */
@@ -20,6 +22,8 @@ typedef struct {
 
 cuzk_status cuzk_keys_new(cuzk_engine *engine, const cuzk_keys_client *client);
 void cuzk_advance_keys(cuzk_engine *engine);
+/* Whether the first look at the keys, or a preload that followed it, is still under way and not stalled. */
+bool cuzk_keys_are_starting(const cuzk_engine *engine);
 /* A job has left the queue, which may let a load that is short of memory take its key. */
 void cuzk_keys_note_demand_fell(cuzk_engine *engine);
 /* Once a second. */
@@ -31,13 +35,15 @@ void cuzk_keys_free_unlocking(cuzk_engine *engine);
 
 /* Getting a key. */
 
-bool cuzk_keys_is_installed(const cuzk_engine *engine, unsigned circuit);
-/* CUZK_ERR_KEY if the key is neither loaded nor installed. */
-cuzk_status cuzk_keys_find_unlocking(cuzk_engine *engine, unsigned circuit);
+/* Unless the key is known to be installed, looks for it now, so that jobs fail at once if it is missing. */
+void cuzk_keys_look_for(cuzk_engine *engine, unsigned circuit);
 /* Starts what it takes for one of these devices to have the key. Says what is still in the way. */
 cuzk_obstacle cuzk_keys_provide(cuzk_engine *engine, unsigned circuit, cuzk_mask devices);
 /* When the making of the key last showed life. */
 double cuzk_keys_progress(const cuzk_engine *engine, unsigned circuit);
+/* Whether a read of its files has stalled. The second fails, with the path, once its jobs should give up. */
+bool cuzk_keys_is_stalled(const cuzk_engine *engine, unsigned circuit);
+cuzk_status cuzk_keys_check_reading(const cuzk_engine *engine, unsigned circuit);
 
 /* Sets of devices: those that have the key; that can start a step with it now; that are usable and have it or may get
  * it; and whose copy is about to be dropped. */
@@ -64,17 +70,17 @@ void cuzk_keys_distrust(cuzk_engine *engine, unsigned circuit, unsigned device, 
 
 typedef struct cuzk_witness_block cuzk_witness_block;
 
-/* An idle block, or null. */
+/* An idle block; else a new one, whose pinning starts; else, if the budget has no room, null. */
 cuzk_witness_block *cuzk_block_take(cuzk_engine *engine, unsigned circuit);
-/* Charges for one more block if the budget has room. cuzk_block_pin_unlocking must follow, and refunds if it fails. */
-bool cuzk_block_reserve(cuzk_engine *engine, unsigned circuit);
-cuzk_status cuzk_block_pin_unlocking(cuzk_engine *engine, const cuzk_workers *workers, cuzk_witness_block **block,
-                                     unsigned circuit);
+/* CUZK_ERR_BUSY while it is being pinned, and then how that went. */
+cuzk_status cuzk_block_status(const cuzk_witness_block *block);
 /* Starts to free memory for a block. `pressing` lets it take keys that were used lately. Fails, with both numbers, if
  * none can ever come free. */
 cuzk_status cuzk_block_seek_memory(cuzk_engine *engine, unsigned circuit, uint64_t rank, bool pressing);
 cuzk_witness cuzk_block_witness(const cuzk_witness_block *block, unsigned partition);
-void cuzk_block_give_back(cuzk_engine *engine, cuzk_witness_block *block);
+/* A block is idle when all who took or shared it have released it. */
+cuzk_witness_block *cuzk_block_share(cuzk_witness_block *block);
+void cuzk_block_release(cuzk_engine *engine, cuzk_witness_block *block);
 
 /* Preloads and evictions. */
 
@@ -83,6 +89,9 @@ void cuzk_keys_begin_preload(cuzk_engine *engine, unsigned circuit);
 void cuzk_keys_end_preload(cuzk_engine *engine, unsigned circuit);
 /* Starts what it takes for each of these devices to have the key. */
 void cuzk_keys_preload(cuzk_engine *engine, unsigned circuit, cuzk_mask devices);
+
+/* The outcome of a preload that the keys ordered, with the thread's message. */
+void cuzk_keys_take_preload(cuzk_engine *engine, unsigned circuit, cuzk_status status);
 
 /* Starts to drop a key, and says how much that frees. CUZK_ERR_BUSY while it is wanted or being loaded. */
 cuzk_status cuzk_keys_evict(cuzk_engine *engine, uint64_t *freed_bytes, unsigned circuit);

@@ -41,10 +41,10 @@ static cuzk_status fill_unlocking(cuzk_engine *engine, cuzk_key_copy *copy) {
         .workers = cuzk_entry_workers(engine, entry), .checkpoint = checkpoint_unlocked, .context = &load};
     const cuzk_vk *vk = entry->vk;
     cuzk_vk *made = NULL;
-    cuzk_unlock(engine);
+    cuzk_entry_enter_files(engine, entry);
     const cuzk_status status = cuzk_key_fill(&engine->settings, &run, copy->key, &made, entry->id, vk,
                                              (cuzk_progress){report_unlocked, &load});
-    cuzk_lock(engine);
+    cuzk_entry_leave_files(engine, entry);
     if (entry->vk)
         cuzk_vk_free(made);
     else
@@ -98,6 +98,7 @@ static void load_task(cuzk_engine *engine, void *subject) {
     }
     if (status == CUZK_OK) status = fill_unlocking(engine, copy);
     cuzk_budget_adjust(&engine->budget, CUZK_USE_WORKSPACE, &copy->scratch_bytes, 0);
+    cuzk_check_take_load(engine, entry, status, start);
     if (status != CUZK_OK) {
         take_failure(engine, copy, status);
         cuzk_copy_drop_unlocking(engine, copy);
@@ -115,6 +116,6 @@ static void load_task(cuzk_engine *engine, void *subject) {
 void cuzk_loading_start(cuzk_engine *engine, cuzk_key_copy *copy, cuzk_load_mode mode) {
     cuzk_copy_set_state(engine, copy, CUZK_COPY_PLANNING);
     copy->mode = mode;
-    copy->entry->progress = cuzk_engine_now(engine);
+    if (!copy->entry->readers) copy->entry->progress = cuzk_engine_now(engine);
     cuzk_task_post(&engine->tasks, &copy->task, load_task, copy);
 }

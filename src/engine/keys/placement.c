@@ -59,6 +59,29 @@ static cuzk_status check_it_can_fit_unlocking(cuzk_engine *engine, search *wante
     return needed <= possible ? CUZK_OK : cuzk_memory_shortage(copy->entry, needed, possible);
 }
 
+cuzk_status cuzk_placement_check_size_unlocking(cuzk_engine *engine, const cuzk_key_entry *entry,
+                                                const cuzk_circuit *circuit) {
+    cuzk_status status = CUZK_OK;
+    for (unsigned i = 0; i < engine->device_count; i++) {
+        cuzk_device *backend = engine->devices[i].backend;
+        uint64_t room = cuzk_less(backend->vram_bytes, engine->devices[i].vram_used);
+        for (unsigned other = 0; other < CUZK_CIRCUITS; other++)
+            if (engine->keys->entries[other].lane == CUZK_LANE_MAIN)
+                room += engine->keys->entries[other].copies[i].vram_bytes;
+        cuzk_footprint best;
+        cuzk_unlock(engine);
+        status = backend->ops->key_plan(backend, &best, circuit, entry->lane, room);
+        cuzk_lock(engine);
+        if (status != CUZK_OK && status != CUZK_ERR_MEMORY) return CUZK_OK;
+        if (status != CUZK_OK) continue;
+        const uint64_t needed = cuzk_circuit_bytes(circuit) + best.key_host_bytes + best.workspace_host_bytes +
+                                cuzk_entry_block_bytes(entry, circuit);
+        if (needed <= capacity_for(engine, entry)) return CUZK_OK;
+        status = cuzk_memory_shortage(entry, needed, capacity_for(engine, entry));
+    }
+    return status;
+}
+
 /* Frees something, and keeps later jobs from taking it. */
 static bool reclaim_unlocking(cuzk_engine *engine, search *wanted, cuzk_mask device) {
     cuzk_reclaim_terms terms = wanted->terms;
@@ -152,9 +175,10 @@ static cuzk_status allocate_unlocking(cuzk_engine *engine, const search *found) 
     copy->vram_bytes = found->footprint.key_vram_bytes;
     cuzk_copy_set_state(engine, copy, CUZK_COPY_LOADING);
     cuzk_device_key *key = NULL;
-    cuzk_unlock(engine);
+    cuzk_device_call call;
+    cuzk_device_enter(found->device, &call);
     const cuzk_status status = backend->ops->key_new(backend, &workers, &key, entry->circuit, entry->lane, found->room);
-    cuzk_lock(engine);
+    cuzk_device_leave(found->device, &call);
     CUZK_TRY(status);
     copy->key = key;
     copy->vram_bytes = key->vram_bytes;

@@ -3,6 +3,7 @@
 #define CUZK_ENGINE_KEYS_PRIVATE_H
 
 #include "engine/keys/keys.h"
+#include "engine/keys/source.h"
 
 #include <stdatomic.h>
 
@@ -49,7 +50,31 @@ struct cuzk_witness_block {
     cuzk_witness_block *next;
     cuzk_key_entry *entry;
     void *memory;
+    unsigned holders;
+    cuzk_status status; /* as cuzk_block_status gives it */
+    char *message;
+    cuzk_task task;
 };
+
+typedef enum { CUZK_CHECK_IDLE, CUZK_CHECK_INSPECTING, CUZK_CHECK_PRELOADING } cuzk_check_state;
+
+/* What is known of whether a key can be used. */
+typedef struct {
+    cuzk_check_state state;
+    cuzk_key_files files; /* at the last survey */
+    bool due;
+    bool needs_load; /* its problem showed only in a load, so only a load can show it mended */
+    bool stalled;
+    cuzk_fault problem; /* its message is empty if there is none */
+    double began, retry_at;
+    cuzk_task task;
+} cuzk_key_check;
+
+typedef struct {
+    bool running, stalled, done_once;
+    double began;
+    cuzk_task task;
+} cuzk_survey;
 
 typedef enum { CUZK_ENTRY_EMPTY, CUZK_ENTRY_COMPILING, CUZK_ENTRY_READY, CUZK_ENTRY_DROPPING } cuzk_entry_state;
 
@@ -65,7 +90,9 @@ struct cuzk_key_entry {
     bool installed;
     uint64_t file_bytes, circuit_bytes, block_bytes;
     cuzk_witness_block *idle_blocks;
-    unsigned block_count; /* idle or not */
+    unsigned block_count, blocks_in_use;
+    unsigned readers; /* tasks that are in a call to its files */
+    cuzk_key_check check;
     unsigned preloads;
     bool starved;           /* its required load is short of memory */
     uint64_t starved_epoch; /* and need not look again before the epoch passes this */
@@ -92,6 +119,7 @@ typedef struct {
 struct cuzk_keys {
     const cuzk_keys_client *client;
     atomic_bool abandon_loads;
+    cuzk_survey survey;
     uint64_t generation;
     uint64_t epoch; /* rises whenever memory may have come free */
     uint64_t unpinning_bytes;
@@ -118,6 +146,13 @@ static inline void cuzk_note_memory_freed(cuzk_engine *engine) {
 
 /* entries.c */
 
+/* Checks the key's files against its circuit, and gives the circuit and the verifying key. */
+cuzk_status cuzk_entry_open_unlocking(cuzk_engine *engine, cuzk_circuit **circuit, cuzk_vk **vk, cuzk_key_entry *entry);
+/* Every call to a key's files stands between these two, in place of cuzk_unlock and cuzk_lock. */
+void cuzk_entry_enter_files(cuzk_engine *engine, cuzk_key_entry *entry);
+void cuzk_entry_leave_files(cuzk_engine *engine, cuzk_key_entry *entry);
+/* The pinned memory for one job's witnesses. */
+uint64_t cuzk_entry_block_bytes(const cuzk_key_entry *entry, const cuzk_circuit *circuit);
 /* True once the circuit is compiled. */
 bool cuzk_entry_compile(cuzk_engine *engine, cuzk_key_entry *entry);
 /* Both free the circuit of an entry that has no copy: the first in a task, the second at once. */
@@ -125,6 +160,19 @@ void cuzk_entry_start_drop(cuzk_engine *engine, cuzk_key_entry *entry);
 void cuzk_entry_drop_unlocking(cuzk_engine *engine, cuzk_key_entry *entry);
 /* The terms on which a key's own work uses the pool. */
 cuzk_workers cuzk_entry_workers(cuzk_engine *engine, const cuzk_key_entry *entry);
+
+/* survey.c */
+
+/* Starts a look at the folder, if one is due. */
+void cuzk_survey_keep_up(cuzk_engine *engine);
+
+/* checks.c */
+
+void cuzk_advance_checks(cuzk_engine *engine);
+void cuzk_check_keep_up(cuzk_engine *engine, cuzk_key_entry *entry);
+void cuzk_check_soon(cuzk_engine *engine, cuzk_key_entry *entry);
+/* How a load that began at that time has ended, with the thread's message. */
+void cuzk_check_take_load(cuzk_engine *engine, cuzk_key_entry *entry, cuzk_status status, double began);
 
 /* copies.c */
 
@@ -148,6 +196,10 @@ void cuzk_loading_start(cuzk_engine *engine, cuzk_key_copy *copy, cuzk_load_mode
 /* Makes room for a copy, charges it and its load's scratch, and allocates it. CUZK_ERR_BUSY means try again when
  * memory has come free. */
 cuzk_status cuzk_placement_allocate_unlocking(cuzk_engine *engine, cuzk_key_copy *copy);
+
+/* CUZK_ERR_MEMORY if no device could take the key, even with every other gone. */
+cuzk_status cuzk_placement_check_size_unlocking(cuzk_engine *engine, const cuzk_key_entry *entry,
+                                                const cuzk_circuit *circuit);
 
 /* moves.c */
 

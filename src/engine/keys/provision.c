@@ -119,11 +119,13 @@ static void tend(cuzk_engine *engine, cuzk_key_entry *entry) {
             cuzk_copy_review(engine, copy);
     }
     if (demand.backlog) spread(engine, entry, &demand);
-    if (!demand.users && !entry->preloads && !cuzk_copies_occupied(engine, entry)) cuzk_entry_start_drop(engine, entry);
+    if (!demand.users && !entry->preloads && !entry->blocks_in_use && !cuzk_copies_occupied(engine, entry))
+        cuzk_entry_start_drop(engine, entry);
 }
 
 void cuzk_advance_keys(cuzk_engine *engine) {
     if (engine->life == CUZK_LIFE_STOPPED) engine->keys->abandon_loads = true;
+    cuzk_advance_checks(engine);
     for (unsigned i = 0; i < CUZK_CIRCUITS; i++)
         if (engine->keys->entries[i].state == CUZK_ENTRY_READY) tend(engine, &engine->keys->entries[i]);
 }

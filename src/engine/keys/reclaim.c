@@ -28,7 +28,7 @@ static victim victim_in(const cuzk_engine *engine, cuzk_key_entry *entry, const 
         if (helps && copy->state == CUZK_COPY_READY && !copy->guarded && !copy->running)
             return (victim){.entry = entry, .copy = copy};
     }
-    if (terms->device || cuzk_copies_occupied(engine, entry)) return (victim){0};
+    if (terms->device || entry->blocks_in_use || cuzk_copies_occupied(engine, entry)) return (victim){0};
     return (victim){.entry = entry};
 }
 
@@ -62,7 +62,7 @@ bool cuzk_reclaim_one_unlocking(cuzk_engine *engine, const cuzk_reclaim_terms *t
         engine->history.key_evictions++;
         cuzk_copy_drop_unlocking(engine, found.copy);
     }
-    const bool unused = !cuzk_demand_for(engine, entry->index).admitted && !entry->preloads;
+    const bool unused = !entry->blocks_in_use && !entry->preloads;
     if (unused && !cuzk_copies_occupied(engine, entry)) cuzk_entry_drop_unlocking(engine, entry);
     return true;
 }
@@ -71,6 +71,7 @@ bool cuzk_reclaim_one_unlocking(cuzk_engine *engine, const cuzk_reclaim_terms *t
 static bool is_in_flux(const cuzk_engine *engine, const cuzk_key_entry *entry) {
     const cuzk_mask settled = CUZK_MASK(CUZK_COPY_EMPTY) | CUZK_MASK(CUZK_COPY_PLANNING) | CUZK_MASK(CUZK_COPY_READY);
     if (entry->preloads || entry->state == CUZK_ENTRY_COMPILING || entry->state == CUZK_ENTRY_DROPPING) return true;
+    if (entry->blocks_in_use > cuzk_demand_for(engine, entry->index).admitted) return true;
     for (unsigned i = 0; i < engine->device_count; i++) {
         const cuzk_key_copy *copy = &entry->copies[i];
         if (!cuzk_mask_has(settled, copy->state) || copy->stale || copy->guarded) return true;

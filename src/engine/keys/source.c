@@ -3,6 +3,7 @@
 #include "engine/workload.h"
 #include "groth16/setup.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -10,6 +11,31 @@ cuzk_key_file_path cuzk_key_path_in(const char *folder, cuzk_circuit_id id, cons
     cuzk_key_file_path path;
     snprintf(path.text, sizeof path.text, "%s/%s.%s", folder, cuzk_circuit_describe(id)->key_stem, extension);
     return path;
+}
+
+static cuzk_file_stamp stamp_of(const char *path) {
+    struct stat file;
+    if (stat(path, &file) != 0) return (cuzk_file_stamp){0};
+    return (cuzk_file_stamp){.inode = file.st_ino, .bytes = (uint64_t)file.st_size, .changed = file.st_ctim};
+}
+
+/* Curio's folder has the .vk file of every circuit, so only a .params file tells that a key is meant to be there. */
+cuzk_status cuzk_key_folder_survey(cuzk_key_files files[CUZK_CIRCUITS], const char *folder) {
+    memset(files, 0, CUZK_CIRCUITS * sizeof *files);
+    struct stat found;
+    if (stat(folder, &found) != 0) return CUZK_FAIL(CUZK_ERR_KEY, "there are no keys in %s: %m", folder);
+    bool any = false;
+    for (unsigned i = 0; i < CUZK_CIRCUITS; i++) {
+        const cuzk_key_file_path params = cuzk_key_path_in(folder, cuzk_circuit_at(i), "params");
+        if (lstat(params.text, &found) != 0) {
+            if (errno == ENOENT) continue;
+            return CUZK_FAIL(CUZK_ERR_KEY, "cannot read the keys in %s: %m", folder);
+        }
+        const cuzk_key_file_path vk = cuzk_key_path_in(folder, cuzk_circuit_at(i), "vk");
+        files[i] = (cuzk_key_files){.listed = true, .params = stamp_of(params.text), .vk = stamp_of(vk.text)};
+        any = true;
+    }
+    return any ? CUZK_OK : CUZK_FAIL(CUZK_ERR_KEY, "there are no keys in %s", folder);
 }
 
 cuzk_status cuzk_key_find(const cuzk_engine_settings *settings, uint64_t *file_bytes, cuzk_circuit_id id) {
@@ -83,9 +109,12 @@ cuzk_status cuzk_key_fill(const cuzk_engine_settings *settings, const cuzk_run *
         .cache_directory = settings->cache_dir ? settings->cache_dir : settings->params_dir,
         .progress = progress,
     };
+    cuzk_workers own = run->workers;
+    CUZK_TRY(cuzk_pool_new(&own.pool, settings->threads));
     cuzk_params *params = NULL;
     cuzk_status status = open_params(settings, &params, id, key->circuit, vk);
-    if (status == CUZK_OK) status = cuzk_params_load(&run->workers, key, params, &options);
+    if (status == CUZK_OK) status = cuzk_params_load(&own, key, params, &options);
+    cuzk_pool_free(own.pool);
     cuzk_params_close(params);
     return status;
 }

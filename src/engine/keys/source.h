@@ -1,4 +1,5 @@
-/* Where keys come from: checked files, or a seed. These calls need no lock, and may be slow. The settings are an
+/* Where keys come from: checked files, or a seed. These calls need no lock, and may hang, so none
+ * reads a file on the engine's pool. The settings are an
  * engine's own, with their workload filled in. */
 #ifndef CUZK_ENGINE_KEYS_SOURCE_H
 #define CUZK_ENGINE_KEYS_SOURCE_H
@@ -8,6 +9,7 @@
 
 #include <linux/limits.h>
 #include <string.h>
+#include <time.h>
 
 typedef struct {
     char text[PATH_MAX + 256]; /* a longer one is cut, and is then still too long for the system */
@@ -19,6 +21,20 @@ cuzk_key_file_path cuzk_key_path_in(const char *folder, cuzk_circuit_id id, cons
 static inline bool cuzk_vk_is_published(const cuzk_vk *vk, const cuzk_circuit_info *circuit) {
     return strcmp(vk->digest.hex, circuit->vk.digest) == 0;
 }
+
+/* What changes when a file is written to, replaced or given other permissions. All zero if it is absent. */
+typedef struct {
+    uint64_t inode, bytes;
+    struct timespec changed;
+} cuzk_file_stamp;
+
+typedef struct {
+    bool listed; /* the folder has the name of its .params file, if only as a broken link */
+    cuzk_file_stamp params, vk;
+} cuzk_key_files;
+
+/* CUZK_ERR_KEY, with the cause, if the folder cannot be read or holds no key. `files` is filled even then. */
+cuzk_status cuzk_key_folder_survey(cuzk_key_files files[CUZK_CIRCUITS], const char *folder);
 
 /* Quick. CUZK_ERR_KEY, with the path, if one of the two files is absent. A key from a seed has 0 bytes. */
 cuzk_status cuzk_key_find(const cuzk_engine_settings *settings, uint64_t *file_bytes, cuzk_circuit_id id);

@@ -70,12 +70,14 @@ struct cuzk_job {
     cuzk_claim *claim;
     unsigned circuit; /* a cuzk_circuit_index, once decoded */
     struct cuzk_witness_block *block;
+    bool block_is_pinned;
     unsigned partition_count;
     cuzk_partition partitions[CUZK_MAX_PARTITIONS];
 
     struct cuzk_record *record;
     cuzk_task task;
     unsigned tasks;              /* running now */
+    unsigned readers;            /* callers who are comparing its request with theirs */
     double idle_since, progress; /* when its last stage ended; when it last showed life */
 };
 
@@ -89,6 +91,10 @@ static inline unsigned cuzk_job_count_among(const cuzk_job *job, cuzk_mask phase
 
 static inline unsigned cuzk_job_count(const cuzk_job *job, cuzk_phase phase) {
     return cuzk_job_count_among(job, CUZK_MASK(phase));
+}
+
+static inline bool cuzk_job_is_due(const cuzk_job *job) {
+    return job->ended && !job->tasks && !job->readers;
 }
 
 /* Only then is its circuit known. */

@@ -1,0 +1,45 @@
+/* Jobs' ids. An id that is taken gets a suffix. If the job that has it did not complete, the plain id comes to mean the
+ * new job too, since a caller who sends an id again will ask after it by that id. */
+#include "engine/jobs/private.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
+
+static bool answers_to(const cuzk_record *record, const char *id) {
+    const size_t inherited = record->inherited_id_length;
+    if (inherited && strlen(id) == inherited && memcmp(record->result.job_id, id, inherited) == 0) return true;
+    return strcmp(record->result.job_id, id) == 0;
+}
+
+static void keep_later(cuzk_named *best, cuzk_named other) {
+    if (!best->record || other.record->view.serial > best->record->view.serial) *best = other;
+}
+
+cuzk_named cuzk_name_look_up(cuzk_engine *engine, const char *id) {
+    cuzk_named best = {0};
+    for (cuzk_job *job = engine->jobs->queue; job; job = job->next)
+        if (!job->warm_up_for && answers_to(job->record, id)) keep_later(&best, (cuzk_named){job->record, job});
+    for (cuzk_record *record = engine->jobs->records; record; record = record->older)
+        if (answers_to(record, id)) keep_later(&best, (cuzk_named){record, NULL});
+    return best;
+}
+
+static cuzk_status write_uuid(char id[CUZK_JOB_ID_BYTES]) {
+    uint16_t w[8];
+    if (getrandom(w, sizeof w, 0) != sizeof w) return CUZK_FAIL(CUZK_ERR_INTERNAL, "cannot make a job id: %m");
+    snprintf(id, CUZK_JOB_ID_BYTES, "%04x%04x-%04x-%04x-%04x-%04x%04x%04x", w[0], w[1], w[2], (w[3] & 0x0fff) | 0x4000,
+             (w[4] & 0x3fff) | 0x8000, w[5], w[6], w[7]);
+    return CUZK_OK;
+}
+
+cuzk_status cuzk_name_choose(cuzk_engine *engine, cuzk_job_name *name, const char *request_id) {
+    if (!*request_id) return write_uuid(name->id);
+    snprintf(name->id, sizeof name->id, "%s", request_id);
+    const cuzk_record *holder = cuzk_name_look_up(engine, request_id).record;
+    if (holder && holder->result.status != CUZK_OK) name->inherited_length = strlen(request_id);
+    for (uint64_t suffix = engine->jobs->last_serial + 1; cuzk_name_look_up(engine, name->id).record; suffix++)
+        snprintf(name->id, sizeof name->id, "%s.%" PRIu64, request_id, suffix);
+    return CUZK_OK;
+}
