@@ -4,6 +4,7 @@ CUDA_ARCHITECTURES ?= auto
 CMAKE_FLAGS ?=
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
+GPU_JOBS ?= 6
 export CUDA CUDA_ARCHITECTURES
 
 ifneq ($(wildcard ../shared/data),)
@@ -12,7 +13,7 @@ endif
 
 CTEST = scripts/test.sh build --parallel $(JOBS)
 
-.PHONY: all configure test-tools demo test test-reference test-full lint format release package install clean
+.PHONY: all configure test-tools gpu-tools demo test test-gpu test-reference test-full lint format release package install clean
 .NOTPARALLEL:
 
 all: configure
@@ -25,12 +26,19 @@ configure:
 test-tools:
 	@scripts/setup.sh build test
 
+gpu-tools:
+	@scripts/setup.sh gpu
+
 demo: configure
 	cmake --build build --parallel $(JOBS) --target cuzk_product
 	@scripts/demo.sh build/cuzk
 
 test: test-tools all
 	$(CTEST) --label-exclude 'slow|reference'
+
+# Each test that runs takes a CUDA context, so a small card limits their number, not the cores.
+test-gpu: gpu-tools all
+	CUZK_SKIPS=none scripts/test.sh build --parallel $(GPU_JOBS) --label-regex gpu
 
 test-reference: test-tools all
 	reference=$$(scripts/reference.sh) && CUZK_REFERENCE=$$reference $(CTEST) --label-regex reference --label-exclude slow

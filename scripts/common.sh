@@ -85,3 +85,9 @@ install_wheels() {
     fi
     echo "$folder"
 }
+
+# Prints the path of compute-sanitizer. It cannot be fetched as nvcc is: the one in NVIDIA's wheel starts no program.
+find_sanitizer() {
+    PATH=$PATH:/usr/local/cuda/bin command -v compute-sanitizer ||
+        die "compute-sanitizer is not on PATH: install NVIDIA's CUDA toolkit, or its package cuda-sanitizer-13-0"
+}

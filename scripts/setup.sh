@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing from a Debian or Ubuntu machine.
-# Usage: setup.sh [build] [test] [package] [lint] [fuzz] [watch]
+# Usage: setup.sh [build] [test] [package] [lint] [fuzz] [gpu] [watch]
 source "$(dirname "$0")/common.sh"
 
 # From 1.21 on, Go fetches by itself the newer toolchain that grpc-go needs. An older one would be of no use.
@@ -61,12 +61,17 @@ for purpose; do
     fuzz)
         install_packages clang-19 libclang-rt-19-dev
         ;;
+    gpu)
+        [[ -n $(cards) ]] || die "there is no GPU: nvidia-smi lists none"
+        install_tools python3:python3
+        find_sanitizer >/dev/null
+        ;;
     watch)
         PATH=$PATH:/usr/sbin install_tools haproxy:haproxy chromedriver:chromium-driver openssl:openssl \
             systemd-analyze:systemd
         fetch_prometheus
         fetch_kubernetes
         ;;
-    *) die "unknown purpose '$purpose': use build, test, package, lint, fuzz or watch" ;;
+    *) die "unknown purpose '$purpose': use build, test, package, lint, fuzz, gpu or watch" ;;
     esac
 done

@@ -14,7 +14,7 @@ function(cuzk_test_program name)
 endfunction()
 
 # cuzk_test(NAME [COMMAND ...] [SOURCES ...] [LABELS ...]) runs a command, by default test_NAME, in the project's root.
-# It shows as skipped if any of its cases skips. Labels: gpu needs a card, slow runs only in `make test-full`, heavy is
+# It shows as skipped if any of its cases skips. Labels: gpu needs a card, slow is left out of `make test`, heavy is
 # left out under the sanitizers, threads also runs under ThreadSanitizer, and reference needs tools/reference.
 function(cuzk_test name)
   cmake_parse_arguments(arg "" "" "COMMAND;SOURCES;LABELS" ${ARGN})

@@ -10,6 +10,7 @@ cuzk_test(device_cpu_avx2 COMMAND test_device avx2 --small)
 cuzk_test(device_cpu_ifma_twin COMMAND test_device ifma-twin --small *domain_size)
 cuzk_test(device_cpu_large COMMAND test_device cpu --large LABELS slow heavy)
 cuzk_test(device_cuda COMMAND test_device cuda LABELS gpu)
+set_tests_properties(device_cuda PROPERTIES COST 100) # the longest of `make test-gpu`, so it starts first
 
 cuzk_test(vector_kernels)
 cuzk_test(fma_field)

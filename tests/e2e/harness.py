@@ -17,11 +17,17 @@ REQUESTS = Path(__file__).resolve().parents[1] / "data" / "requests"
 PATIENCE_SECONDS = 600
 
 # No test here needs a card, and each must behave the same on a machine that has one.
+CARDS = os.environ.get("CUDA_VISIBLE_DEVICES", "0")
 os.environ["CUDA_VISIBLE_DEVICES"] = ""
 os.environ.pop("RUST_LOG", None)
 
 Word = str | int | Path
 Result = subprocess.CompletedProcess[str]
+
+
+def show_cards() -> None:
+    """For the tests elsewhere that do need one."""
+    os.environ["CUDA_VISIBLE_DEVICES"] = CARDS
 
 
 def run(*words: Word, status: int = 0) -> Result:

@@ -97,6 +97,15 @@ class Judging(unittest.TestCase):
         run = Run(CMOCKA, "wants_*", CUZK_SKIPS="none")
         self.assertEqual((run.succeeded, run.refused), (False, [self.NO_DATA]))
 
+    def test_the_gpu_tests_fail_without_a_card(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "nvidia-smi").symlink_to("/bin/false")
+            environment = os.environ | {"PATH": f"{folder}:{os.environ['PATH']}"}
+            command = "make", "-C", str(ROOT), "--assume-old=all", "test-gpu"
+            result = subprocess.run(command, env=environment, capture_output=True, text=True)
+        self.assertNotEqual(result.returncode, 0)
+        self.assertIn("there is no GPU", result.stderr)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# Usage: sanitize.sh TOOL COMMAND... runs the command under compute-sanitizer, and fails on any finding.
+source "$(dirname "$0")/../../scripts/common.sh"
+
+sanitizer=$(find_sanitizer)
+# The suite checks each CUDA call's status itself, and makes some fail on purpose.
+exec "$sanitizer" --tool "$1" --error-exitcode 1 --report-api-errors no "${@:2}"
