@@ -65,7 +65,8 @@ class Doctor(Case):
 
     def test_keys(self) -> None:
         self.assertIn("there are no keys", self.findings("--params", self.folder, status=1))
-        self.assertIn("-> cuzk params fetch snap-2k", self.findings("snap-2k", status=1))
+        self.assertIn(f"-> cuzk params fetch snap-2k --params {self.keys}", self.findings("snap-2k", status=1))
+        self.assertEqual(self.findings("32g", "--params", self.folder / "kyes", status=1).count("problem keys"), 1)
         self.assertIn("--allow-dev-params", self.findings("--set", "srs.allow_dev_params=false", status=1))
         (params,) = self.keys.glob("*.params")
         data = params.read_bytes()

@@ -86,6 +86,43 @@ class Looking(Keys):
         self.params.unlink()
         self.assertEqual(self.listed(), ("vk-only", False))
 
+    def test_an_unfinished_download_of_full_length(self) -> None:
+        self.install()
+        with self.params.open("r+b") as file:
+            file.seek(self.quarter * 3)
+            file.write(bytes(self.quarter // 50))
+        self.assertEqual(self.listed("--allow-dev-params"), ("damaged", False))
+        self.assertIn("gap of zeros", cuzk("params", "list", *self.mainnet).stdout)
+
+    def test_what_may_not_be_read_is_neither_missing_nor_damaged(self) -> None:
+        def as_a_user(*words: Word, status: int) -> str:
+            humbly = ["setpriv", "--inh-caps=-all", "--bounding-set=-all"] if os.geteuid() == 0 else []
+            result = run(*humbly, PROGRAM, *words, *self.mainnet, status=status)
+            return result.stdout + result.stderr
+
+        self.install()
+        doctor = "doctor", "--device", "cpu", "--listen", f"unix://{self.folder}/socket"
+        self.params.chmod(0)
+        self.assertRegex(as_a_user("params", "list", status=0), "wpost-2k +- +unreadable: .*Permission denied")
+        self.assertRegex(as_a_user("params", "check", status=1), "wpost-2k.params +unreadable")
+        self.assertIn("cannot read", as_a_user(*self.fetching, "--replace", status=2))
+        self.assertNotIn("fetch", as_a_user(*doctor, status=1))
+        self.keys.chmod(0)
+        self.addCleanup(self.keys.chmod, 0o700)
+        for command, status in (("params", "list"), 2), (("params", "check"), 2), (doctor, 1):
+            said = as_a_user(*command, status=status)
+            self.assertEqual((said.count("Permission denied"), "fetch" in said), (1, False), said)
+        self.assertEqual(self.gateway.asked, [])
+
+    def test_a_mistyped_folder_and_keys_elsewhere(self) -> None:
+        self.install()
+        theirs = self.keys.rename(self.folder / "Curio's $keys")
+        with mock.patch.dict(os.environ, FIL_PROOFS_PARAMETER_CACHE=str(theirs)):
+            said = cuzk("params", "list", *self.mainnet).stderr
+        self.assertIn(f"{self.keys} does not exist", said)
+        pasted = run("sh", "-c", f'"$0" params list -c /dev/null {said.partition(": try ")[2]}', PROGRAM)
+        self.assertRegex(pasted.stdout, "wpost-2k +- +development")
+
     def test_a_size_stands_for_its_circuits(self) -> None:
         rows = report("params", "list", "32g", "snap-2k", *self.mainnet)["circuits"]
         self.assertEqual(
@@ -191,6 +228,22 @@ class Fetching(Keys):
         self.fetch("--replace", faults=("lie", "lie"), status=2)
         self.assertEqual(self.params.read_bytes(), b"mine")
         self.fetch("--replace")
+
+    def test_a_link_stays_a_link(self) -> None:
+        self.install()
+        target = self.params.rename(self.folder / "on another disk")
+        self.params.symlink_to(target)
+        target.write_bytes(b"wrong")
+        self.fetch("--replace")
+        self.assertEqual(self.params.readlink(), target)
+        target.unlink()
+        self.assertIn("leads nowhere", self.fetch("--replace", status=2)["reason"])
+
+    def test_gateways_are_tried_in_turn(self) -> None:
+        with running_gateway() as empty:
+            os.environ["IPFS_GATEWAY"] = f"{empty.url} {self.gateway.url}\n"
+            self.fetch("--attempts", 1)
+            self.assertEqual(empty.asked, [("vk", 0)])
 
     def test_the_published_ids_are_asked_for(self) -> None:
         vk, params = "QmcS5JZs8X3TdtkEBpHAdUYjdNDqcL7fWQFtQz69mpnu2X", "QmVxjFRyhmyQaZEtCh7nk2abc7LhFkzhnRX4rcHqCCpikR"

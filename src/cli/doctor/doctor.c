@@ -47,7 +47,10 @@ void cuzk_doctor_say(cuzk_doctor *doctor, cuzk_severity severity, const char *ch
     }
     printf("%-8s %-7s ", severity_names[severity], check);
     cuzk_write_escaped(stdout, finding, false);
-    if (fix) printf("\n%17sFix: %s", "", fix);
+    if (fix) {
+        printf("\n%17sFix: ", "");
+        cuzk_write_escaped(stdout, fix, false);
+    }
     putchar('\n');
     fflush(stdout);
 }

@@ -2,14 +2,19 @@
 #include "base/units.h"
 #include "cli/doctor/doctor.h"
 #include "cli/kit/bar.h"
+#include "cli/params/folder.h"
 #include "cli/prover.h"
 #include "filecoin/sample.h"
 
 enum { SAMPLE_SEED = 1 };
 
+#define ACCESS_FIX "run this as the daemon's user, and let that user read the keys and enter each folder above them"
+
 static bool check_key(cuzk_doctor *doctor, const cuzk_key_survey *key, const char *name, bool required) {
-    char fix[128];
-    snprintf(fix, sizeof fix, "cuzk params fetch %s%s", name, key->state > CUZK_KEY_VK_ONLY ? " --replace" : "");
+    const cuzk_folder_option folder = cuzk_folder_option_for(doctor->config->params_dir);
+    char fix[sizeof folder.text + 64];
+    snprintf(fix, sizeof fix, "cuzk params fetch %s%s %s", name, key->state > CUZK_KEY_VK_ONLY ? " --replace" : "",
+             folder.text);
     if (key->state == CUZK_KEY_PUBLISHED)
         cuzk_doctor_say(doctor, CUZK_FINE, "keys", NULL, "%s is the published key, %s", name,
                         cuzk_format_size(key->bytes).text);
@@ -17,12 +22,35 @@ static bool check_key(cuzk_doctor *doctor, const cuzk_key_survey *key, const cha
         cuzk_doctor_say(doctor, key->usable ? CUZK_WARNING : CUZK_PROBLEM, "keys", fix,
                         "%s is not the published key, so %s", name,
                         key->usable ? "no chain accepts its proofs" : "it is refused without --allow-dev-params");
+    else if (key->state == CUZK_KEY_UNREADABLE)
+        cuzk_doctor_say(doctor, CUZK_PROBLEM, "keys", ACCESS_FIX, "%s: %s", name, key->fault);
     else if (key->state == CUZK_KEY_DAMAGED)
         cuzk_doctor_say(doctor, CUZK_PROBLEM, "keys", fix, "%s: %s", name, key->fault);
     else if (required)
         cuzk_doctor_say(doctor, CUZK_PROBLEM, "keys", fix, "%s has no .params file in %s", name,
                         doctor->config->params_dir);
     return key->usable;
+}
+
+/* The thread's error message is the finding. */
+static void say_where_to_get_keys(cuzk_doctor *doctor) {
+    const char *elsewhere = cuzk_key_folder_elsewhere(doctor->config->params_dir);
+    const cuzk_folder_option folder = cuzk_folder_option_for(elsewhere ? elsewhere : doctor->config->params_dir);
+    char fix[sizeof folder.text + 128];
+    snprintf(fix, sizeof fix, "%s %s",
+             elsewhere ? "another folder has keys: make it srs.param_cache, or pass"
+                       : "set srs.param_cache to Curio's folder of keys, or run: cuzk params fetch 32g",
+             folder.text);
+    cuzk_doctor_say(doctor, CUZK_PROBLEM, "keys", fix, "%s", cuzk_error_message());
+}
+
+static bool check_folder(cuzk_doctor *doctor) {
+    const cuzk_status status = cuzk_key_folder_check(doctor->config->params_dir);
+    if (status == CUZK_ERR_NOT_FOUND)
+        say_where_to_get_keys(doctor);
+    else if (status != CUZK_OK)
+        cuzk_doctor_say(doctor, CUZK_PROBLEM, "keys", "check srs.param_cache; " ACCESS_FIX, "%s", cuzk_error_message());
+    return status == CUZK_OK;
 }
 
 void cuzk_doctor_check_keys(cuzk_doctor *doctor, const cuzk_workers *workers, cuzk_selection *selection,
@@ -34,6 +62,10 @@ void cuzk_doctor_check_keys(cuzk_doctor *doctor, const cuzk_workers *workers, cu
         if (required) return;
         *selection = (cuzk_selection){0};
         selection->has[cuzk_circuit_index((cuzk_circuit_id){CUZK_KIND_WINDOW_POST, CUZK_SIZE_2K})] = true;
+        return;
+    }
+    if (!check_folder(doctor)) {
+        *selection = (cuzk_selection){0};
         return;
     }
     bool any = false;
@@ -48,10 +80,9 @@ void cuzk_doctor_check_keys(cuzk_doctor *doctor, const cuzk_workers *workers, cu
         selection->has[i] =
             check_key(doctor, &key, cuzk_circuit_describe(id)->name, required || config->engine.preload[i]);
     }
-    if (!any && !required)
-        cuzk_doctor_say(doctor, CUZK_PROBLEM, "keys",
-                        "set srs.param_cache to Curio's folder of keys, or run: cuzk params fetch 32g",
-                        "there are no keys in %s", config->params_dir);
+    if (any || required) return;
+    cuzk_error_set("there are no keys in %s", config->params_dir);
+    say_where_to_get_keys(doctor);
 }
 
 /* A daemon may have other keys than these settings name, so its word is not taken. */

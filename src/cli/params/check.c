@@ -3,6 +3,7 @@
 #include "cli/kit/bar.h"
 #include "cli/kit/settings.h"
 #include "cli/params/catalog.h"
+#include "cli/params/folder.h"
 #include "groth16/key_file.h"
 
 #include <errno.h>
@@ -41,7 +42,8 @@ static cuzk_status compare(const cuzk_catalog_file *file, const char *cache_dire
     cuzk_key_file key;
     cuzk_digest digest;
     const cuzk_progress progress = {note_progress, found};
-    found->state = access(file->path.text, F_OK) != 0 && errno == ENOENT ? "missing" : "wrong";
+    found->state = "wrong";
+    if (access(file->path.text, R_OK) != 0) found->state = errno == ENOENT ? "missing" : "unreadable";
     CUZK_TRY(cuzk_key_file_open(&key, file->path.text));
     const cuzk_status status =
         cuzk_digest_compute(&(cuzk_workers){0}, &digest, &key, file->is_vk ? NULL : cache_directory, &progress);
@@ -80,6 +82,7 @@ static cuzk_status run(cuzk_invocation *call) {
     static checking all;
     cuzk_config *config = NULL;
     CUZK_TRY(cuzk_params_settings(&config));
+    if (cuzk_key_folder_check(config->params_dir) == CUZK_ERR_IO) return CUZK_ERR_IO;
     CUZK_TRY(cuzk_catalog_make(&all.catalog, call, config->params_dir));
     if (!all.catalog.count) return CUZK_FAIL(CUZK_ERR_KEY, "there are no keys in %s", config->params_dir);
     all.cache_directory = cuzk_digest_folder(config);

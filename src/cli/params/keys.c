@@ -1,11 +1,14 @@
 #include "cli/params/keys.h"
 
+#include "base/file.h"
 #include "cli/kit/bar.h"
 #include "cli/kit/settings.h"
 #include "engine/keys/source.h"
 #include "engine/workload.h"
+#include "groth16/key_file.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
@@ -39,7 +42,7 @@ cuzk_status cuzk_selection_read(cuzk_selection *selection, const cuzk_invocation
 }
 
 const char *cuzk_key_state_name(cuzk_key_state state) {
-    static const char *const names[] = {"missing", "vk-only", "damaged", "development", "published"};
+    static const char *const names[] = {"missing", "vk-only", "unreadable", "damaged", "development", "published"};
     return names[state];
 }
 
@@ -47,18 +50,51 @@ static bool is_absent(const cuzk_config *config, cuzk_circuit_id id, const char 
     return access(cuzk_key_path_in(config->params_dir, id, extension).text, F_OK) != 0 && errno == ENOENT;
 }
 
+static cuzk_status check_readable(const cuzk_config *config, cuzk_circuit_id id, const char *extension) {
+    const cuzk_key_file_path path = cuzk_key_path_in(config->params_dir, id, extension);
+    if (access(path.text, R_OK) == 0 || errno == ENOENT) return CUZK_OK;
+    return CUZK_FAIL(CUZK_ERR_IO, "this user cannot read %s: %m", path.text);
+}
+
+/* Curio downloads many parts at once into a file of full length, so an interruption leaves gaps. A sound key has no
+ * long run of zeros, since even the point at infinity has a flag. */
+static cuzk_status look_for_gaps(const char *path, uint64_t length) {
+    enum { SAMPLES = 256, SAMPLE_BYTES = 512 };
+    static const uint8_t zeros[SAMPLE_BYTES];
+    cuzk_key_file file;
+    CUZK_TRY(cuzk_key_file_open(&file, path));
+    cuzk_status status = CUZK_OK;
+    for (uint64_t i = 1; i <= SAMPLES && length >= SAMPLE_BYTES && status == CUZK_OK; i++) {
+        uint8_t sample[SAMPLE_BYTES];
+        const uint64_t offset = (length - SAMPLE_BYTES) * i / SAMPLES;
+        status = cuzk_file_read_at(file.fd, path, sample, SAMPLE_BYTES, offset);
+        if (status == CUZK_OK && memcmp(sample, zeros, SAMPLE_BYTES) == 0)
+            status = CUZK_FAIL(CUZK_ERR_KEY, "%s has a gap of zeros at byte %" PRIu64 ", as an unfinished download has",
+                               path, offset);
+    }
+    cuzk_key_file_close(&file);
+    return status;
+}
+
+static cuzk_key_survey faulty(cuzk_key_state state, uint64_t bytes) {
+    cuzk_key_survey survey = {.state = state, .bytes = bytes};
+    snprintf(survey.fault, sizeof survey.fault, "%s", cuzk_error_message());
+    return survey;
+}
+
 cuzk_key_survey cuzk_key_survey_of(const cuzk_workers *workers, const cuzk_config *config, cuzk_circuit_id id) {
     if (is_absent(config, id, "params"))
         return (cuzk_key_survey){.state = is_absent(config, id, "vk") ? CUZK_KEY_MISSING : CUZK_KEY_VK_ONLY};
+    if (check_readable(config, id, "params") != CUZK_OK || check_readable(config, id, "vk") != CUZK_OK)
+        return faulty(CUZK_KEY_UNREADABLE, 0);
     const cuzk_engine_settings any_files = {
         .params_dir = config->params_dir, .allow_dev_params = true, .workload = cuzk_filecoin_workload()};
-    cuzk_key_survey survey = {.state = CUZK_KEY_DAMAGED};
+    cuzk_key_survey survey = {0};
     cuzk_vk *vk = NULL;
     if (cuzk_key_find(&any_files, &survey.bytes, id) != CUZK_OK ||
-        cuzk_key_read_vk(&any_files, workers, &vk, id) != CUZK_OK) {
-        snprintf(survey.fault, sizeof survey.fault, "%s", cuzk_error_message());
-        return survey;
-    }
+        look_for_gaps(cuzk_key_path_in(config->params_dir, id, "params").text, survey.bytes) != CUZK_OK ||
+        cuzk_key_read_vk(&any_files, workers, &vk, id) != CUZK_OK)
+        return faulty(CUZK_KEY_DAMAGED, survey.bytes);
     survey.state = cuzk_vk_is_published(vk, cuzk_circuit_describe(id)) ? CUZK_KEY_PUBLISHED : CUZK_KEY_DEVELOPMENT;
     survey.usable = survey.state == CUZK_KEY_PUBLISHED || config->engine.allow_dev_params;
     cuzk_vk_free(vk);

@@ -24,6 +24,7 @@ cuzk_status cuzk_selection_read(cuzk_selection *selection, const cuzk_invocation
 typedef enum {
     CUZK_KEY_MISSING,
     CUZK_KEY_VK_ONLY,
+    CUZK_KEY_UNREADABLE,
     CUZK_KEY_DAMAGED,
     CUZK_KEY_DEVELOPMENT,
     CUZK_KEY_PUBLISHED
@@ -33,12 +34,12 @@ const char *cuzk_key_state_name(cuzk_key_state state);
 
 typedef struct {
     cuzk_key_state state;
-    bool usable;    /* under these settings */
-    uint64_t bytes; /* of the .params file */
-    char fault[1024];
+    bool usable;      /* under these settings */
+    uint64_t bytes;   /* of the .params file */
+    char fault[1024]; /* empty unless it is unreadable or damaged */
 } cuzk_key_survey;
 
-/* Quick: reads the .vk and the counts of the .params file, and hashes nothing large. */
+/* Quick: reads the .vk, and the counts and some samples of the .params file, and hashes nothing large. */
 cuzk_key_survey cuzk_key_survey_of(const cuzk_workers *workers, const cuzk_config *config, cuzk_circuit_id id);
 
 const char *cuzk_digest_folder(const cuzk_config *config);

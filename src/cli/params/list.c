@@ -1,5 +1,6 @@
 #include "base/units.h"
 #include "cli/kit/settings.h"
+#include "cli/params/folder.h"
 #include "cli/params/keys.h"
 
 static const cuzk_option options[] = {
@@ -9,7 +10,7 @@ static const cuzk_option options[] = {
 
 static void print_row(const char *circuit, const cuzk_key_survey *key) {
     printf("%-13s %-7s %s", circuit, key->usable ? "usable" : "-", cuzk_key_state_name(key->state));
-    if (key->state == CUZK_KEY_DAMAGED) {
+    if (*key->fault) {
         fputs(": ", stdout);
         cuzk_write_escaped(stdout, key->fault, false);
     } else if (key->bytes) {
@@ -24,7 +25,7 @@ static void report_row(cuzk_report *report, const char *circuit, const cuzk_key_
     cuzk_report_flag(report, "usable", key->usable);
     cuzk_report_text(report, "state", cuzk_key_state_name(key->state));
     cuzk_report_bytes(report, "params_bytes", key->bytes);
-    if (key->state == CUZK_KEY_DAMAGED) cuzk_report_text(report, "reason", key->fault);
+    if (*key->fault) cuzk_report_text(report, "reason", key->fault);
     cuzk_report_close(report);
 }
 
@@ -33,6 +34,10 @@ static cuzk_status run(cuzk_invocation *call) {
     cuzk_selection selection;
     CUZK_TRY(cuzk_selection_read(&selection, call));
     CUZK_TRY(cuzk_params_settings(&config));
+    const cuzk_status folder_status = cuzk_key_folder_check(config->params_dir);
+    if (folder_status == CUZK_ERR_IO) return folder_status;
+    if (folder_status != CUZK_OK) cuzk_log(CUZK_LOG_WARN, NULL, "%s", cuzk_error_message());
+    bool any = false;
     const bool json = cuzk_report_is_json(call->report);
     cuzk_report_text(call->report, "folder", config->params_dir);
     if (json) cuzk_report_list(call->report, "circuits");
@@ -40,11 +45,15 @@ static cuzk_status run(cuzk_invocation *call) {
         if (!selection.has[i]) continue;
         const char *name = cuzk_circuit_describe(cuzk_circuit_at(i))->name;
         const cuzk_key_survey key = cuzk_key_survey_of(&(cuzk_workers){0}, config, cuzk_circuit_at(i));
+        any |= key.state > CUZK_KEY_VK_ONLY;
         if (json)
             report_row(call->report, name, &key);
         else
             print_row(name, &key);
     }
+    const char *elsewhere = any ? NULL : cuzk_key_folder_elsewhere(config->params_dir);
+    if (elsewhere)
+        cuzk_log(CUZK_LOG_INFO, NULL, "another folder has keys: try %s", cuzk_folder_option_for(elsewhere).text);
     return CUZK_OK;
 }
 
@@ -53,7 +62,7 @@ const cuzk_command cuzk_command_params_list = {
     .usage = "[CIRCUIT...]",
     .max_operands = CUZK_MANY_OPERANDS,
     .summary = "Say which circuits have usable keys",
-    .details = "It reads only the start of a .params file; 'cuzk params check' reads all of it.\n" CUZK_SELECTION_HELP,
+    .details = "It reads only a little of a .params file; 'cuzk params check' reads all of it.\n" CUZK_SELECTION_HELP,
     .example = "cuzk params list 32g --params /var/tmp/filecoin-proof-parameters",
     .reports = true,
     .options = {cuzk_folder_options, options, cuzk_config_options},
