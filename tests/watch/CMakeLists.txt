@@ -18,6 +18,7 @@ endfunction()
 
 watch_test(documents)
 watch_test(log)
+watch_test(readiness)
 watch_test(page heavy)
 watch_test(prometheus heavy)
 watch_test(haproxy heavy)

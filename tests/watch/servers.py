@@ -89,10 +89,15 @@ class Server:
 
 
 class Daemon(Server):
-    def __init__(self, case: Case, *options: Word, name: str = "daemon", config: Word = os.devnull) -> None:
+    """It makes its keys from a seed, unless `keys` names a folder."""
+
+    def __init__(
+        self, case: Case, *options: Word, name: str = "daemon", config: Word = os.devnull, keys: Path | None = None
+    ) -> None:
         self.folder = case.folder
         listen = "--listen", "127.0.0.1:0", "--status-listen", "127.0.0.1:0"
-        prover = "--device", "cpu", "--threads", 1, "--dev-keys", KEY_SEED, "--params", case.folder
+        source: list[Word] = ["--allow-dev-params"] if keys else ["--dev-keys", KEY_SEED]
+        prover = "--device", "cpu", "--threads", 1, *source, "--params", keys or case.folder
         super().__init__(case, name, PROGRAM, "-c", config, *listen, *prover, *options)
         self.address = self.logged(r"gRPC listens on ([\d.:]+)\D")[1]
         self.http = self.logged(r"HTTP listens on ([\d.:]+)\D")[1]

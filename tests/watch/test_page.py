@@ -3,7 +3,7 @@
 import unittest
 
 from browser import Browser
-from harness import Case
+from harness import Case, cuzk
 from servers import HOSTILE_IDS, Daemon, require
 
 STAGES = ["witness", "quotient", "sums", "verify"]
@@ -61,6 +61,7 @@ class Page(Case):
         self.is_held_to_its_policy()
 
         self.tells_of_a_dead_daemon_even_when_hidden()
+        self.gives_the_cause_until_it_is_mended()
 
     def follows_a_proof(self) -> None:
         self.daemon.prove("sound")
@@ -159,6 +160,18 @@ class Page(Case):
         script = """scrollTo(0, 1e6);
             return [scrollY > 100, document.getElementById("trouble").getBoundingClientRect().top]"""
         self.assertEqual(self.browser.run(script), [True, 0])
+
+    def gives_the_cause_until_it_is_mended(self) -> None:
+        keys = self.folder / "<b>keys"
+        daemon = Daemon(self, name="keyless", keys=keys)
+        self.browser.open(f"http://{daemon.http}/")
+        self.browser.wait_for(".ep-tile b", "unready")
+        self.browser.wait_for(".ep-faults .ep-reason", str(keys))
+        self.assertEqual(self.browser.texts(".ep-fault .ep-label"), ["Folder of keys"])
+        self.assertEqual(self.browser.run("return document.title"), f"cuzk: unready, {daemon.http}")
+        cuzk("setup", "wpost-2k", "--params", keys)
+        daemon.wait_for(lambda: self.browser.texts(".ep-tile b")[0] == "ready")
+        self.assertEqual(self.browser.texts(".ep-faults"), [])
 
     def fits_the_screen_and_its_colours(self) -> None:
         script = """const root = document.documentElement, style = getComputedStyle(document.body);

@@ -44,6 +44,13 @@ class Live(Case):
         firing = {each["metric"]["alertname"] for each in self.query('ALERTS{alertstate="firing"}')}
         self.assertEqual(firing, {"CuzkPostFailed", "CuzkDevelopmentKey"})
 
+    def test_a_daemon_with_no_keys(self) -> None:
+        daemon = Daemon(self, keys=self.folder / "absent")
+        self.start_prometheus(daemon)
+        self.lint(daemon.get("/metrics"))
+        (alert,) = self.prometheus.wait_for(lambda: self.query('ALERTS{alertname="CuzkFault"}'))
+        self.assertEqual((alert["metric"]["cause"], alert["metric"]["subject"]), ("key_folder", "params"))
+
     def start_prometheus(self, daemon: Daemon) -> None:
         config, self.address = self.folder / "prometheus.yml", f"127.0.0.1:{free_port()}"
         shipped = ALERTS.with_name("prometheus.yml").read_text()
