@@ -2,13 +2,6 @@
 #include "cli/kit/settings.h"
 #include "server/daemon.h"
 
-static const cuzk_option options[] = {
-    {"listen", 'l', "ADDRESS", cuzk_read_setting, "daemon.listen",
-     "HOST:PORT or unix:///PATH [" CUZK_DEFAULT_LISTEN "]"},
-    {"status-listen", 0, "ADDRESS", cuzk_read_setting, "daemon.status_listen", "HOST:PORT for HTTP status and metrics"},
-    {0},
-};
-
 static cuzk_status run(cuzk_invocation *call) {
     (void)call;
     cuzk_config *config = NULL;
@@ -24,6 +17,6 @@ const cuzk_command cuzk_command_serve = {
     .details = "It reads " CUZK_DEFAULT_CONFIG_PATH " if that exists, and keys from " CUZK_DEFAULT_PARAMS_DIR ".\n"
                "The first SIGTERM or SIGINT finishes the jobs in hand, and the second cancels them.",
     .example = "cuzk serve --listen 127.0.0.1:9820 --params /var/tmp/filecoin-proof-parameters",
-    .options = {options, cuzk_config_options, cuzk_key_options, cuzk_hardware_options},
+    .options = {cuzk_socket_options, cuzk_config_options, cuzk_key_options, cuzk_hardware_options},
     .run = run,
 };

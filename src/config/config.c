@@ -1,5 +1,6 @@
 #include "config/config.h"
 
+#include "base/nearest.h"
 #include "base/numbers.h"
 #include "base/units.h"
 #include "config/table.h"
@@ -272,6 +273,16 @@ typedef struct {
     const char *path;
 } reading;
 
+/* Null if none is near. The commonest slip is a key under the wrong table. */
+static const char *key_meant_by(const char *typed) {
+    cuzk_nearest nearest = {.typed = typed};
+    for (const cuzk_table_row *row = settings; row->key; row++) {
+        if (strcasecmp(last_part(row->key), last_part(typed)) == 0) return row->key;
+        cuzk_nearest_consider(&nearest, row->key);
+    }
+    return nearest.word;
+}
+
 static void note_unused(const reading *file, const cuzk_toml_entry *entry) {
     for (size_t i = 0; i < CUZK_COUNT_OF(retired_keys); i++) {
         if (strcmp(retired_keys[i].name, entry->key) != 0) continue;
@@ -279,14 +290,12 @@ static void note_unused(const reading *file, const cuzk_toml_entry *entry) {
              entry->line);
         return;
     }
-    /* The commonest slip is a key under the wrong table. */
-    for (const cuzk_table_row *row = settings; row->key; row++) {
-        if (strcasecmp(last_part(row->key), last_part(entry->key)) != 0) continue;
-        note(file->config, "%s is not a known key; did you mean %s? (%s, line %u)", entry->key, row->key, file->path,
+    const char *meant = key_meant_by(entry->key);
+    if (meant)
+        note(file->config, "%s is not a known key; did you mean %s? (%s, line %u)", entry->key, meant, file->path,
              entry->line);
-        return;
-    }
-    note(file->config, "%s is not a known key (%s, line %u)", entry->key, file->path, entry->line);
+    else
+        note(file->config, "%s is not a known key (%s, line %u)", entry->key, file->path, entry->line);
 }
 
 static cuzk_status visit_entry(void *context, const cuzk_toml_entry *entry) {
@@ -315,6 +324,8 @@ cuzk_status cuzk_config_find_daemon(cuzk_address *address, const char *usual, co
 
 cuzk_status cuzk_config_set(cuzk_config *config, const char *key, const char *value) {
     const cuzk_table_row *row = cuzk_table_find(settings, key);
+    const char *meant = row ? NULL : key_meant_by(key);
+    if (meant) return CUZK_FAIL(CUZK_ERR_INPUT, "%s is not a known key; did you mean %s?", key, meant);
     if (!row) return CUZK_FAIL(CUZK_ERR_INPUT, "%s is not a known key", key);
     const cuzk_status status = cuzk_table_apply_text(config, row, value);
     return status == CUZK_OK ? CUZK_OK : CUZK_FAIL_WITHIN(status, "%s", key);

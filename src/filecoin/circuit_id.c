@@ -1,8 +1,10 @@
 #include "filecoin/circuit_id.h"
 
 #include "base/numbers.h"
+#include "base/units.h"
 
 #include <string.h>
+#include <strings.h>
 
 #define POREP_STEM(shape, hash)                                                                                        \
     "v28-stacked-proof-of-replication-merkletree-poseidon_hasher-" shape "-sha256_hasher-" hash
@@ -137,9 +139,16 @@ const cuzk_circuit_info *cuzk_circuit_describe(cuzk_circuit_id id) {
     return &circuits[cuzk_circuit_index(id)];
 }
 
+bool cuzk_circuit_has_size(cuzk_circuit_id id, const char *size) {
+    uint64_t bytes = 0;
+    return cuzk_parse_size(&bytes, size) == CUZK_OK && bytes == cuzk_circuit_describe(id)->sector_bytes;
+}
+
 cuzk_status cuzk_circuit_parse(cuzk_circuit_id *id, const char *name) {
     for (unsigned i = 0; i < CUZK_CIRCUITS; i++) {
-        if (strcmp(name, circuits[i].name) != 0) continue;
+        const size_t kind_and_hyphen = strcspn(circuits[i].name, "-") + 1;
+        if (strncasecmp(name, circuits[i].name, kind_and_hyphen) != 0) continue;
+        if (!cuzk_circuit_has_size(cuzk_circuit_at(i), name + kind_and_hyphen)) continue;
         *id = cuzk_circuit_at(i);
         return CUZK_OK;
     }

@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* The numbers of the protocol's ProofKind. */
@@ -40,6 +41,9 @@ typedef struct {
 
 const cuzk_circuit_info *cuzk_circuit_describe(cuzk_circuit_id id);
 cuzk_status cuzk_circuit_parse(cuzk_circuit_id *id, const char *name);
+
+/* Whether its sectors have a size as people type it: "32g", "32GiB" or "2048". */
+bool cuzk_circuit_has_size(cuzk_circuit_id id, const char *size);
 
 /* As in the names of proof types: "32GiB". */
 const char *cuzk_size_name(cuzk_size size);

@@ -19,6 +19,7 @@ from harness import (
     edited,
     error,
     report,
+    run,
     with_bad_sector,
 )
 
@@ -48,6 +49,9 @@ class Clients(Case):
             status = report("status", *at)
             self.assertEqual((status["total_proofs_completed"], status["total_proofs_failed"]), (1, 1))
             self.assertEqual((status["state"], status["faults"]), ("ready", []))
+            (upstream := self.folder / "cuzk-bench").symlink_to(PROGRAM)
+            self.assertIn("total_proofs_completed: 1\n", run(upstream, *at, "status").stdout)
+            self.assertEqual(run(upstream, *at, "batch", "-h").stdout, cuzk("bench", "batch", "-h").stdout)
             self.assertIn("circuit_id: wpost-2k, tier: hot", cuzk("status", *at).stdout)
             self.assertIn("\ncuzk_proofs_completed_total 1\n", cuzk("metrics", *at).stdout)
             self.assertIn("\ncuzk_proofs_failed_total 1\n", report("metrics", *at)["prometheus_text"])

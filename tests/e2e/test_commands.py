@@ -45,7 +45,15 @@ class Usage(Case):
 
     def test_misuse_is_named(self) -> None:
         for line, message in {
-            "proove": 'unknown command "proove"',
+            "proove": "unknown command \"proove\"; did you mean 'cuzk prove'?",
+            "stauts": "did you mean 'cuzk status'?",
+            "param fetch 32g": "did you mean 'cuzk params fetch'?",
+            "params chek": "did you mean 'cuzk params check'?",
+            "xyzzy": 'unknown command "xyzzy"\n',
+            "doctor --parms=x": "did you mean --params?",
+            "doctor --set srs.parm_cache=x": "did you mean srs.param_cache?",
+            "check x --miner-id f1abc": "not a miner's ID",
+            "circuit wpost-2kB": "unknown circuit",
             "circuit": "too few arguments",
             "circuit wpost-2k more": 'unexpected argument "more"',
             "circuit wpost-3k": 'unknown circuit "wpost-3k"',
@@ -69,6 +77,12 @@ class Usage(Case):
             "bench ntt --device cuda": "--device cpu",
         }.items():
             self.assertIn(message, error(*line.split()), line)
+
+    def test_sizes_as_people_type_them(self) -> None:
+        words = "32GiB", "32G", "SNAP-2048", "winning-2KiB"
+        rows = report("params", "list", *words, "-c", "/dev/null", "--params", self.folder)["circuits"]
+        names = "porep-32g snap-2k snap-32g wpost-32g winning-2k winning-32g"
+        self.assertEqual([row["circuit"] for row in rows], names.split())
 
     def test_an_error_stays_text_and_is_in_the_json(self) -> None:
         name = self.folder / "a\x1b[2J\nb"
@@ -140,7 +154,8 @@ class Requests(Case):
         c1, miner = self.folder / "c1.json", int(request["minerId"])
         c1.write_bytes(base64.b64decode(request["vanillaProof"]))
         self.assertIn("--miner-id", error("check", c1))
-        self.assertIn("miner", cuzk("check", c1, "--miner-id", miner + 1, status=1).stdout)
+        self.assertIn("miner", cuzk("check", c1, "--miner-id", f"t0{miner + 1}", status=1).stdout)
+        cuzk("check", c1, "--miner-id", f"f0{miner}", "--partition", 0)
         cuzk("check", c1, "--miner-id", miner)
 
 

@@ -148,7 +148,7 @@ class Doctor(Case):
         self.assertIn("one can listen", self.findings("--quick", "-l", "127.0.0.1:0"))
         with socket.create_server(("127.0.0.1", 0)) as stranger:
             address = f"127.0.0.1:{stranger.getsockname()[1]}"
-            self.assertIn("no status page", self.findings("--quick", "--set", f"daemon.status_listen={address}"))
+            self.assertIn("no status page", self.findings("--quick", "--status-listen", address))
             threading.Thread(target=lambda: stranger.accept()[0].close(), daemon=True).start()
             self.assertIn("no daemon answers", self.findings("-l", address, status=1))
 

@@ -13,7 +13,6 @@ static const char *page_path;
 static const cuzk_option options[] = {
     {"quick", 0, NULL, cuzk_read_flag, &quick, "prove nothing"},
     {"report", 0, "FILE", cuzk_read_text, (void *)&page_path, "also write a page to send to others; it has no secrets"},
-    {"listen", 'l', "ADDRESS", cuzk_read_setting, "daemon.listen", "the daemon's address [the configuration's]"},
     {0},
 };
 
@@ -111,6 +110,6 @@ const cuzk_command cuzk_command_doctor = {
                "The exit status is 1 if there is a problem. " CUZK_SELECTION_HELP,
     .example = "cuzk doctor 32g --params /var/tmp/filecoin-proof-parameters",
     .reports = true,
-    .options = {options, cuzk_config_options, cuzk_key_options, cuzk_hardware_options},
+    .options = {options, cuzk_socket_options, cuzk_config_options, cuzk_key_options, cuzk_hardware_options},
     .run = run,
 };

@@ -10,8 +10,16 @@
 
 static cuzk_number miner_id, sector_number;
 
+/* An ID address is f0, or t0 on a test network, and then the number. Other addresses do not hold the number. */
+static cuzk_status read_miner(void *number, const char *text) {
+    const bool is_address = *text && strchr("ftFT", *text);
+    if (is_address && (text[1] != '0' || !text[2]))
+        return CUZK_FAIL(CUZK_ERR_INPUT, "\"%s\" is not a miner's ID, such as f01000", text);
+    return cuzk_read_number(number, is_address ? text + 2 : text);
+}
+
 const cuzk_option cuzk_request_options[] = {
-    {"miner-id", 0, "N", cuzk_read_number, &miner_id, "the miner's number, 1000 for f01000; a c1.json needs it"},
+    {"miner-id", 0, "N", read_miner, &miner_id, "the miner, such as f01000 or 1000; a c1.json needs it"},
     {"sector-number", 0, "N", cuzk_read_number, &sector_number, "the sector's number [the file's]"},
     {"sector-num", 0, "N", cuzk_read_number, &sector_number, NULL},
     {0},

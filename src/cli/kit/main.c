@@ -1,4 +1,5 @@
 /* Finds the command, reads its options, runs it and turns the outcome into an exit status. */
+#include "base/nearest.h"
 #include "cli/kit/bar.h"
 #include "cli/kit/command.h"
 #include "cli/kit/settings.h"
@@ -7,6 +8,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -70,6 +72,18 @@ static int misuse(const char *command_name) {
     return EXIT_ERROR;
 }
 
+/* Adds to the thread's error message, if a command is near the words typed. `second` may be null. */
+static void suggest_command(const char *first, const char *second) {
+    char both[128];
+    snprintf(both, sizeof both, "%s %s", first, second ? second : "");
+    cuzk_nearest one_word = {.typed = first}, two_words = {.typed = both};
+    for (const cuzk_command *const *command = cuzk_commands; *command; command++)
+        if ((*command)->summary)
+            cuzk_nearest_consider(strchr((*command)->name, ' ') ? &two_words : &one_word, (*command)->name);
+    const char *meant = two_words.word ? two_words.word : one_word.word;
+    if (meant) cuzk_error_set("%s; did you mean 'cuzk %s'?", cuzk_error_message(), meant);
+}
+
 /* For a first word, such as "params", that is no command by itself. */
 static int explain_group(const char *word, int argc, char **argv) {
     if (help || (argc > 1 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0))) {
@@ -77,6 +91,7 @@ static int explain_group(const char *word, int argc, char **argv) {
         return EXIT_YES;
     }
     cuzk_error_set("'cuzk %s' must be followed by one of its commands", word);
+    suggest_command(word, argv[1]);
     return misuse(word);
 }
 
@@ -121,6 +136,7 @@ static int dispatch(int argc, char **argv) {
     if (word && !command && cuzk_help_is_group(word)) return explain_group(word, argc, argv);
     if (!command) {
         cuzk_error_set("unknown command \"%s\"", word);
+        suggest_command(word, argv[1]);
         return misuse("");
     }
     const cuzk_option_tables tables = cuzk_command_tables(command);
@@ -140,11 +156,30 @@ static int dispatch(int argc, char **argv) {
     return run(command, &call);
 }
 
+/* Upstream's cuzk-bench takes its options before the command, and its `single` and `batch` are under `bench` here. */
+static int dispatch_as_cuzk_bench(int argc, char **argv) {
+    static const cuzk_option leading[] = {
+        {.name = "addr", .letter = 'a', .value = "ADDRESS"}, {.name = "log-level", .value = "LEVEL"}, {0}};
+    const int at = cuzk_options_skip((const cuzk_option *[]){leading, NULL}, argc, argv);
+    char **words = (char **)calloc((size_t)argc + 3, sizeof *words);
+    if (!words) return EXIT_ERROR;
+    int count = 0;
+    words[count++] = argv[0];
+    if (at == argc || named("bench", argv[at])) words[count++] = "bench";
+    if (at < argc) words[count++] = argv[at];
+    for (int i = 1; i < argc; i++)
+        if (i != at) words[count++] = argv[i];
+    const int exit_status = dispatch(count, words);
+    free((void *)words);
+    return exit_status;
+}
+
 int main(int argc, char **argv) {
     signal(SIGPIPE, SIG_IGN); /* a closed pipe or socket is an error like any other */
     signal(SIGXFSZ, SIG_IGN); /* and so is a file that outgrows ulimit -f */
     cuzk_bar_prepare();
-    const int exit_status = dispatch(argc, argv);
+    const bool is_cuzk_bench = strcmp(program_invocation_short_name, "cuzk-bench") == 0;
+    const int exit_status = (is_cuzk_bench ? dispatch_as_cuzk_bench : dispatch)(argc, argv);
     if (fflush(stdout) == 0 && !ferror(stdout)) return exit_status;
     if (errno != EPIPE) cuzk_print_error("standard output could not be written");
     return EXIT_ERROR;

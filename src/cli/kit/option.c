@@ -1,12 +1,15 @@
 #include "cli/kit/option.h"
 
+#include "base/nearest.h"
 #include "base/units.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MAX_OPTIONS = 64, FIRST_LONG_CODE = 256 };
 
@@ -86,6 +89,13 @@ static cuzk_status explain(const getopt_tables *tables, const char *word) {
     const cuzk_option *option = find(tables, optopt);
     if (option) return CUZK_FAIL(CUZK_ERR_INPUT, "--%s %s value", option->name, option->value ? "needs a" : "takes no");
     if (optopt) return CUZK_FAIL(CUZK_ERR_INPUT, "unknown option -%c", optopt);
+    char name[64];
+    const char *typed = word + strspn(word, "-");
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(typed, "="), typed);
+    cuzk_nearest nearest = {.typed = name};
+    for (size_t i = 0; i < MAX_OPTIONS && tables->options[i]; i++)
+        cuzk_nearest_consider(&nearest, tables->options[i]->name);
+    if (nearest.word) return CUZK_FAIL(CUZK_ERR_INPUT, "unknown option %s; did you mean --%s?", word, nearest.word);
     return CUZK_FAIL(CUZK_ERR_INPUT, "unknown or ambiguous option %s", word);
 }
 

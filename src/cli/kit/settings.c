@@ -58,6 +58,13 @@ const cuzk_option cuzk_config_options[] = {
     {0},
 };
 
+const cuzk_option cuzk_socket_options[] = {
+    {"listen", 'l', "ADDRESS", cuzk_read_setting, "daemon.listen",
+     "HOST:PORT or unix:///PATH [" CUZK_DEFAULT_LISTEN "]"},
+    {"status-listen", 0, "ADDRESS", cuzk_read_setting, "daemon.status_listen", "HOST:PORT for HTTP status and metrics"},
+    {0},
+};
+
 const cuzk_option cuzk_key_options[] = {
     {"params", 0, "DIR", cuzk_read_setting, "srs.param_cache", "the folder of .params and .vk files"},
     {"allow-dev-params", 0, NULL, cuzk_read_setting, "srs.allow_dev_params",

@@ -31,8 +31,7 @@ cuzk_status cuzk_selection_read(cuzk_selection *selection, const cuzk_invocation
         const char *word = call->operands[operand];
         bool is_size = false;
         for (unsigned i = 0; i < CUZK_CIRCUITS; i++)
-            if (strcmp(strchr(cuzk_circuit_describe(cuzk_circuit_at(i))->name, '-') + 1, word) == 0)
-                is_size = selection->has[i] = true;
+            if (cuzk_circuit_has_size(cuzk_circuit_at(i), word)) is_size = selection->has[i] = true;
         if (is_size) continue;
         cuzk_circuit_id id;
         CUZK_TRY(cuzk_circuit_parse(&id, word));
