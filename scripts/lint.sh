@@ -45,8 +45,10 @@ lint_python() {
 lint_rust() {
     each '*.rs' rustfmt --edition 2021 --check
     # As a wrapper, clippy shares the release build's dependencies; `cargo clippy` would compile them all again.
+    # With a profile of its own, it does not outdate that build.
     RUSTC_WORKSPACE_WRAPPER=$(command -v clippy-driver) cargo rustc --quiet --release --locked \
-        --manifest-path tools/reference/Cargo.toml --target-dir "$cache/reference" -- -D warnings -C opt-level=0
+        --manifest-path tools/reference/Cargo.toml --target-dir "$cache/reference" \
+        --config profile.release.package.reference.opt-level=0 -- -D warnings
 }
 
 build=${1:?usage: lint.sh BUILD_FOLDER [format|includes|c|shell|go|python|rust]...}
