@@ -101,6 +101,31 @@ static void report_item(cuzk_report *report, const cuzk_prover *prover, const it
     cuzk_report_close(report);
 }
 
+/* A failure has been printed already. */
+static void print_item(const item *it) {
+    if (it->failed) return;
+    const cuzk_timings *timings = &it->outcome.timings;
+    fputs("Proved ", stdout);
+    cuzk_write_escaped(stdout, it->input, false);
+    printf(" in %.2f s\nWrote %zu bytes to ", timings->seconds, it->outcome.proof_bytes);
+    cuzk_write_escaped(stdout, it->output.text, false);
+    printf("\nSeconds: queue %.2f, key %.2f, witness %.2f, device %.2f\n", timings->stage_seconds[CUZK_STAGE_QUEUE],
+           timings->stage_seconds[CUZK_STAGE_KEY], timings->stage_seconds[CUZK_STAGE_WITNESS], timings->device_seconds);
+}
+
+static void report_items(cuzk_report *report, const cuzk_prover *prover, const item *items, size_t count) {
+    if (cuzk_report_is_for_a_person(report)) {
+        fflush(stderr); /* wipes the progress bar */
+        for (size_t i = 0; i < count; i++)
+            print_item(&items[i]);
+        return;
+    }
+    cuzk_report_list(report, "proofs");
+    for (size_t i = 0; i < count; i++)
+        report_item(report, prover, &items[i]);
+    cuzk_report_close(report);
+}
+
 /* One bad request does not stop the others. */
 static cuzk_status prove_all(cuzk_report *report, cuzk_prover *prover, item *items, size_t count) {
     cuzk_status status = CUZK_OK;
@@ -119,10 +144,7 @@ static cuzk_status prove_all(cuzk_report *report, cuzk_prover *prover, item *ite
     cuzk_bar_stop();
     if (count == 1 && failures) return status;
     if (count == 1 && !cuzk_report_is_json(report) && strcmp(output, "/dev/stdout") == 0) return CUZK_OK;
-    cuzk_report_list(report, "proofs");
-    for (size_t i = 0; i < count; i++)
-        report_item(report, prover, &items[i]);
-    cuzk_report_close(report);
+    report_items(report, prover, items, count);
     return failures ? CUZK_FAIL(status, "%zu of %zu requests failed", failures, count) : CUZK_OK;
 }
 

@@ -1,6 +1,18 @@
 #include "cli/kit/command.h"
 #include "cli/remote.h"
-#include "engine/snapshot.h"
+#include "cli/status_screen.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+enum { WATCH_SECONDS = 2 };
+
+static bool watch;
+
+static const cuzk_option options[] = {
+    {"watch", 'w', NULL, cuzk_read_flag, &watch, "on a terminal, redraw every two seconds until Ctrl-C"},
+    {0},
+};
 
 static void report_readiness(cuzk_report *report, const Cuzk__Watch__V1__GetReadinessResponse *readiness) {
     cuzk_report_text(report, "state", readiness->state);
@@ -38,10 +50,9 @@ static void report_keys(cuzk_report *report, const Cuzk__V1__GetStatusResponse *
     cuzk_report_list(report, "loaded_srs");
     for (size_t i = 0; i < status->n_loaded_srs; i++) {
         const Cuzk__V1__SRSStatus *key = status->loaded_srs[i];
-        const unsigned tier = (unsigned)key->tier;
         cuzk_report_object(report, NULL);
         cuzk_report_text(report, "circuit_id", key->circuit_id);
-        cuzk_report_text(report, "tier", tier <= CUZK_TIER_COLD ? cuzk_tier_name((cuzk_tier)tier) : "unknown");
+        cuzk_report_text(report, "tier", cuzk_tier_name_of(key));
         cuzk_report_bytes(report, "size_bytes", key->size_bytes);
         cuzk_report_count(report, "ref_count", key->ref_count);
         cuzk_report_close(report);
@@ -72,17 +83,43 @@ static void report_status(cuzk_report *report, const Cuzk__V1__GetStatusResponse
     report_queues(report, status);
 }
 
+static cuzk_status ask(cuzk_client *client, cuzk_daemon_answers *answers, bool with_summary) {
+    CUZK_TRY(cuzk_client_status(client, &answers->status));
+    CUZK_TRY(cuzk_client_readiness(client, &answers->readiness));
+    return with_summary && answers->readiness ? cuzk_client_summary(client, &answers->summary) : CUZK_OK;
+}
+
+static cuzk_status show(cuzk_report *report, cuzk_client *client) {
+    cuzk_daemon_answers answers = {0};
+    cuzk_status status = ask(client, &answers, cuzk_report_is_for_a_person(report));
+    if (watch) fputs("\033[H\033[J", stdout); /* clears the screen */
+    if (status == CUZK_OK && answers.summary) {
+        status = cuzk_status_screen_print(&answers);
+    } else if (status == CUZK_OK) {
+        if (answers.readiness) report_readiness(report, answers.readiness);
+        report_status(report, answers.status);
+    }
+    cuzk_client_release(answers.status);
+    cuzk_client_release(answers.readiness);
+    cuzk_client_release(answers.summary);
+    return status;
+}
+
+/* It outlasts a restart of the daemon, but not its terminal. */
+static cuzk_status keep_showing(cuzk_report *report, cuzk_client *client) {
+    for (;; sleep(WATCH_SECONDS)) {
+        const cuzk_status status = show(report, client);
+        if (fflush(stdout) != 0 || !cuzk_report_is_for_a_person(report)) return status;
+        if (status != CUZK_OK) cuzk_print_error(cuzk_error_message());
+    }
+}
+
 static cuzk_status run(cuzk_invocation *call) {
+    if (watch && !cuzk_report_is_for_a_person(call->report))
+        return CUZK_FAIL(CUZK_ERR_INPUT, "--watch needs a terminal, and does not go with --json");
     cuzk_client *client = NULL;
-    Cuzk__V1__GetStatusResponse *answer = NULL;
-    Cuzk__Watch__V1__GetReadinessResponse *readiness = NULL;
     CUZK_TRY(cuzk_remote_client(&client, NULL, CUZK_QUICK_CALL_SECONDS));
-    cuzk_status status = cuzk_client_status(client, &answer);
-    if (status == CUZK_OK) status = cuzk_client_readiness(client, &readiness);
-    if (readiness) report_readiness(call->report, readiness);
-    if (status == CUZK_OK) report_status(call->report, answer);
-    cuzk_client_release(readiness);
-    cuzk_client_release(answer);
+    const cuzk_status status = (watch ? keep_showing : show)(call->report, client);
     cuzk_client_free(client);
     return status;
 }
@@ -94,6 +131,6 @@ const cuzk_command cuzk_command_status = {
     .details = CUZK_REMOTE_DEFAULT_HELP,
     .example = "cuzk status --addr 127.0.0.1:9820",
     .reports = true,
-    .options = {cuzk_remote_options},
+    .options = {options, cuzk_remote_options},
     .run = run,
 };

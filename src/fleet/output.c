@@ -2,16 +2,14 @@
 
 #include "base/log.h"
 #include "base/numbers.h"
-#include "fleet/config.h"
+#include "cli/kit/columns.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_COLUMNS = 10 };
-
 static const struct {
-    const char *list, *columns[MAX_COLUMNS + 1];
+    const char *list, *columns[CUZK_MAX_COLUMNS + 1];
 } tables[] = {
     {"hosts", {"name", "state", "completed_last_hour", "proofs_per_hour", "price_per_hour", "cost_per_proof", "note"}},
     {"offers",
@@ -43,34 +41,20 @@ static void replay(cuzk_report *report, const char *key, yajl_val value) {
     }
 }
 
-typedef struct {
-    char text[CUZK_NOTE_BYTES];
-} cell;
-
-/* Row 0 is the heading. */
-static cell cell_at(yajl_val list, size_t row, const char *column) {
-    cell made = {"-"};
-    yajl_val value = row ? cuzk_tree_get(list->u.array.values[row - 1], column) : NULL;
-    if (!row) CUZK_PRINT(made.text, "%s", column);
-    if (YAJL_IS_STRING(value)) CUZK_PRINT(made.text, "%s", value->u.string);
+static void add_cell(cuzk_columns *table, yajl_val value) {
     if (YAJL_IS_DOUBLE(value))
-        CUZK_PRINT(made.text, YAJL_IS_INTEGER(value) || value->u.number.d >= 1000 ? "%.0f" : "%.4g", value->u.number.d);
-    return made;
+        cuzk_columns_add(table, YAJL_IS_INTEGER(value) || value->u.number.d >= 1000 ? "%.0f" : "%.4g",
+                         value->u.number.d);
+    else
+        cuzk_columns_add(table, "%s", YAJL_IS_STRING(value) ? value->u.string : "-");
 }
 
-static void print_table(yajl_val list, const char *const *columns) {
-    size_t widths[MAX_COLUMNS] = {0};
-    for (size_t row = 0; row <= cuzk_tree_length(list); row++)
+static cuzk_status print_table(yajl_val list, const char *const *columns) {
+    cuzk_columns table = {.headings = columns};
+    for (size_t row = 0; row < cuzk_tree_length(list); row++)
         for (size_t i = 0; columns[i]; i++)
-            widths[i] = cuzk_max(widths[i], strlen(cell_at(list, row, columns[i]).text));
-    for (size_t row = 0; row <= cuzk_tree_length(list); row++) {
-        for (size_t i = 0; columns[i]; i++) {
-            const cell shown = cell_at(list, row, columns[i]);
-            cuzk_write_escaped(stdout, shown.text, false);
-            if (columns[i + 1]) printf("%*s", (int)(widths[i] - strlen(shown.text) + 2), "");
-        }
-        putchar('\n');
-    }
+            add_cell(&table, cuzk_tree_get(list->u.array.values[row], columns[i]));
+    return cuzk_columns_print(&table);
 }
 
 cuzk_status cuzk_output(cuzk_report *report, cuzk_json_writer *writer, cuzk_status status) {
@@ -84,7 +68,7 @@ cuzk_status cuzk_output(cuzk_report *report, cuzk_json_writer *writer, cuzk_stat
         for (size_t j = 0; j < CUZK_COUNT_OF(tables); j++)
             if (strcmp(tables[j].list, key) == 0) columns = tables[j].columns;
         if (columns && cuzk_tree_length(value) && !cuzk_report_is_json(report))
-            print_table(value, columns);
+            status = print_table(value, columns);
         else
             replay(report, key, value);
     }

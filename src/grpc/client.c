@@ -122,11 +122,19 @@ cuzk_status cuzk_client_status(cuzk_client *client, Cuzk__V1__GetStatusResponse 
     return call(client, response, "GetStatus", &message.base);
 }
 
+static cuzk_status call_watch(cuzk_client *client, void *response, const char *name, const ProtobufCMessage *request) {
+    const cuzk_status status = call_service(client, response, &cuzk__watch__v1__watch__descriptor, name, request);
+    return status == cuzk_grpc_status_of(CUZK_GRPC_UNIMPLEMENTED) ? CUZK_OK : status;
+}
+
 cuzk_status cuzk_client_readiness(cuzk_client *client, Cuzk__Watch__V1__GetReadinessResponse **response) {
     const Cuzk__Watch__V1__GetReadinessRequest message = CUZK__WATCH__V1__GET_READINESS_REQUEST__INIT;
-    const cuzk_status status =
-        call_service(client, response, &cuzk__watch__v1__watch__descriptor, "GetReadiness", &message.base);
-    return status == cuzk_grpc_status_of(CUZK_GRPC_UNIMPLEMENTED) ? CUZK_OK : status;
+    return call_watch(client, response, "GetReadiness", &message.base);
+}
+
+cuzk_status cuzk_client_summary(cuzk_client *client, Cuzk__Watch__V1__GetSummaryResponse **response) {
+    const Cuzk__Watch__V1__GetSummaryRequest message = CUZK__WATCH__V1__GET_SUMMARY_REQUEST__INIT;
+    return call_watch(client, response, "GetSummary", &message.base);
 }
 
 cuzk_status cuzk_client_metrics(cuzk_client *client, Cuzk__V1__GetMetricsResponse **response) {

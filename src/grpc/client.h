@@ -38,7 +38,8 @@ cuzk_status cuzk_client_metrics(cuzk_client *client, Cuzk__V1__GetMetricsRespons
 cuzk_status cuzk_client_preload(cuzk_client *client, Cuzk__V1__PreloadSrsResponse **response, const char *circuit_id);
 cuzk_status cuzk_client_evict(cuzk_client *client, Cuzk__V1__EvictSrsResponse **response, const char *circuit_id);
 
-/* Succeeds with a null response if the daemon lacks this call, as the Rust daemon does. */
+/* These succeed with a null response if the daemon lacks them, as the Rust daemon does. */
 cuzk_status cuzk_client_readiness(cuzk_client *client, Cuzk__Watch__V1__GetReadinessResponse **response);
+cuzk_status cuzk_client_summary(cuzk_client *client, Cuzk__Watch__V1__GetSummaryResponse **response);
 
 #endif

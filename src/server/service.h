@@ -25,7 +25,7 @@ cuzk_status cuzk_serve_jobs(cuzk_grpc_server *server, cuzk_services *services);
 /* GetStatus, GetMetrics, PreloadSRS and EvictSRS. */
 cuzk_status cuzk_serve_admin(cuzk_grpc_server *server, cuzk_services *services);
 
-/* GetReadiness. */
+/* GetReadiness and GetSummary. */
 cuzk_status cuzk_serve_watch(cuzk_grpc_server *server, cuzk_services *services);
 
 cuzk_status cuzk_serve_health(cuzk_grpc_server *server, cuzk_services *services);

@@ -1,8 +1,14 @@
-/* The cause of unreadiness, for tools that have only the gRPC socket. The health protocol has no room for it. */
+/* For tools that have only the gRPC socket: what neither Curio's protocol nor that of health checks has room for. */
 #include "server/service.h"
 
+#include "base/numbers.h"
 #include "base/utf8.h"
 #include "cuzk/watch/v1/watch.pb-c.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { LISTED_JOBS = 12, LISTED_FAILURES = 5 };
 
 static void get_readiness(void *context, cuzk_call *call, ProtobufCMessage *request) {
     (void)request;
@@ -23,9 +29,85 @@ static void get_readiness(void *context, cuzk_call *call, ProtobufCMessage *requ
     cuzk_call_reply(call, &response.base);
 }
 
+/* protobuf-c wants each list as an array of pointers. */
+typedef struct {
+    Cuzk__Watch__V1__GetSummaryResponse response;
+    Cuzk__Watch__V1__Device devices[CUZK_MAX_DEVICES], *device_list[CUZK_MAX_DEVICES];
+    Cuzk__Watch__V1__Job jobs[LISTED_JOBS], *job_list[LISTED_JOBS];
+    Cuzk__Watch__V1__Failure failures[LISTED_FAILURES], *failure_list[LISTED_FAILURES];
+} summary;
+
+static void list_devices(summary *all, cuzk_snapshot *now) {
+    all->response.devices = all->device_list;
+    all->response.n_devices = now->device_count;
+    for (unsigned i = 0; i < now->device_count; i++) {
+        Cuzk__Watch__V1__Device *device = all->device_list[i] = &all->devices[i];
+        cuzk__watch__v1__device__init(device);
+        device->name = cuzk_utf8_mend(now->devices[i].name);
+        device->health = (char *)now->devices[i].health;
+        device->load = now->devices[i].load;
+        device->vram_used_bytes = now->devices[i].vram_used_bytes;
+        device->vram_total_bytes = now->devices[i].vram_total_bytes;
+    }
+}
+
+static void list_jobs(summary *all, cuzk_snapshot *now, const char *state) {
+    all->response.jobs = all->job_list;
+    for (cuzk_job_view *view = now->jobs; view < now->jobs + now->job_count; view++) {
+        if (strcmp(view->state, state) != 0) continue;
+        if (all->response.n_jobs == LISTED_JOBS) {
+            all->response.unlisted_jobs++;
+            continue;
+        }
+        const size_t at = all->response.n_jobs++;
+        Cuzk__Watch__V1__Job *job = all->job_list[at] = &all->jobs[at];
+        cuzk__watch__v1__job__init(job);
+        job->job_id = cuzk_utf8_mend(view->job_id);
+        job->proof_kind = (char *)cuzk_engine_kind_name(view->kind);
+        job->state = (char *)(view->stalled ? "stalled" : state);
+        job->age_seconds = now->uptime_seconds - view->life.start;
+        job->partitions_done = view->partitions_done;
+        job->partitions = view->partition_count;
+    }
+}
+
+static void list_failures(summary *all, cuzk_snapshot *now) {
+    all->response.failures = all->failure_list;
+    all->response.n_failures = cuzk_min(now->failure_count, LISTED_FAILURES);
+    for (size_t i = 0; i < all->response.n_failures; i++) {
+        Cuzk__Watch__V1__Failure *failure = all->failure_list[i] = &all->failures[i];
+        cuzk__watch__v1__failure__init(failure);
+        failure->job_id = cuzk_utf8_mend(now->failures[i].job_id);
+        failure->proof_kind = (char *)cuzk_engine_kind_name(now->failures[i].kind);
+        failure->age_seconds = now->uptime_seconds - now->failures[i].time;
+        failure->message = cuzk_utf8_mend(now->failures[i].message);
+    }
+}
+
+static void get_summary(void *context, cuzk_call *call, ProtobufCMessage *request) {
+    (void)request;
+    cuzk_snapshot *now;
+    const cuzk_status status = cuzk_engine_snapshot(((cuzk_services *)context)->engine, &now);
+    if (status != CUZK_OK) {
+        cuzk_call_fail(call, status);
+        return;
+    }
+    summary all = {.response = CUZK__WATCH__V1__GET_SUMMARY_RESPONSE__INIT};
+    all.response.version = CUZK_VERSION;
+    list_devices(&all, now);
+    list_jobs(&all, now, "running");
+    list_jobs(&all, now, "queued");
+    list_failures(&all, now);
+    cuzk_call_reply(call, &all.response.base);
+    free(now);
+}
+
 cuzk_status cuzk_serve_watch(cuzk_grpc_server *server, cuzk_services *services) {
-    static const cuzk_grpc_method method = {"/" CUZK_WATCH_SERVICE "/GetReadiness",
-                                            .request_type = &cuzk__watch__v1__get_readiness_request__descriptor,
-                                            .handle = get_readiness};
-    return cuzk_grpc_server_add(server, &method, 1, services);
+    static const cuzk_grpc_method methods[] = {
+        {"/" CUZK_WATCH_SERVICE "/GetReadiness", .request_type = &cuzk__watch__v1__get_readiness_request__descriptor,
+         .handle = get_readiness},
+        {"/" CUZK_WATCH_SERVICE "/GetSummary", .request_type = &cuzk__watch__v1__get_summary_request__descriptor,
+         .handle = get_summary},
+    };
+    return cuzk_grpc_server_add(server, methods, CUZK_COUNT_OF(methods), services);
 }

@@ -8,6 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MAX_DEPTH = 8 };
 
@@ -48,6 +49,10 @@ void cuzk_report_finish(cuzk_report *report, const char *error) {
 
 bool cuzk_report_is_json(const cuzk_report *report) {
     return report->json != NULL;
+}
+
+bool cuzk_report_is_for_a_person(const cuzk_report *report) {
+    return !report->json && isatty(STDOUT_FILENO);
 }
 
 static void print_key(cuzk_report *report, const char *key, bool is_list) {

@@ -17,6 +17,9 @@ void cuzk_report_finish(cuzk_report *report, const char *error);
 
 bool cuzk_report_is_json(const cuzk_report *report);
 
+/* Whether it goes to a terminal as text. Only then may a command lay it out differently, since no script reads it. */
+bool cuzk_report_is_for_a_person(const cuzk_report *report);
+
 void cuzk_report_object(cuzk_report *report, const char *key);
 void cuzk_report_list(cuzk_report *report, const char *key);
 void cuzk_report_close(cuzk_report *report);
