@@ -18,7 +18,7 @@ static void put_costs(yajl_gen json, double price_per_hour, double proofs_per_ho
     cuzk_json_literal(json, "cost_per_proof", digits);
 }
 
-static void put_machine(yajl_gen json, const cuzk_machine *machine, double proofs_per_hour) {
+static void put_machine(yajl_gen json, const cuzk_rentable *machine, double proofs_per_hour) {
     put_text(json, "card", machine->card);
     cuzk_json_count(json, "card_count", machine->card_count);
     cuzk_json_count(json, "machine_id", machine->machine_id);

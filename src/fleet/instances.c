@@ -76,7 +76,7 @@ cuzk_status cuzk_instance_find(cuzk_store *store, cuzk_instance *instance, int64
     return instance->serial ? CUZK_OK : CUZK_FAIL(CUZK_ERR_NOT_FOUND, "instance %" PRId64 " is not this fleet's", id);
 }
 
-cuzk_instance cuzk_instance_new(const char *label, const cuzk_machine *machine) {
+cuzk_instance cuzk_instance_new(const char *label, const cuzk_rentable *machine) {
     cuzk_instance instance = {.id = -1,
                               .offer_id = -1,
                               .machine = *machine,

@@ -27,7 +27,7 @@ typedef struct {
     int64_t serial, id, offer_id;
     char label[CUZK_TEXT_BYTES], reason[CUZK_TEXT_BYTES], address[INET6_ADDRSTRLEN];
     cuzk_instance_state state;
-    cuzk_machine machine;
+    cuzk_rentable machine;
     double rented_at, state_since, missing_since, proofs_per_hour;
     uint16_t prover_port, report_port;
     bool at_fault; /* it was destroyed for a failing of its own */
@@ -62,7 +62,7 @@ cuzk_status cuzk_instance_log(cuzk_store *store, char **text, const cuzk_instanc
 /* The calls below need the store's lock. */
 
 /* A record that is not yet saved. */
-cuzk_instance cuzk_instance_new(const char *label, const cuzk_machine *machine);
+cuzk_instance cuzk_instance_new(const char *label, const cuzk_rentable *machine);
 cuzk_status cuzk_instance_save(cuzk_store *store, cuzk_instance *instance);
 
 /* Saves a new state, and notes it in the log. */

@@ -7,7 +7,7 @@
 /* How long a machine that let us down is left out of the offers. */
 enum { SHUNNED_SECONDS = 86400 };
 
-cuzk_status cuzk_rate_remember(cuzk_store *store, const cuzk_machine *machine, double proofs_per_hour) {
+cuzk_status cuzk_rate_remember(cuzk_store *store, const cuzk_rentable *machine, double proofs_per_hour) {
     const cuzk_sql_value values[] = {
         cuzk_sql_integer(":machine_id", machine->machine_id),
         cuzk_sql_text(":card", machine->card),
@@ -46,7 +46,7 @@ cuzk_status cuzk_host_unban(cuzk_store *store, int64_t host_id) {
 }
 
 /* The search asks for most of this, but money depends on it. */
-static bool fits(yajl_val row, const cuzk_offer *offer, const cuzk_needs *needs) {
+static bool fits(yajl_val row, const cuzk_offer *offer, const cuzk_least_offer *needs) {
     const char *architecture = cuzk_tree_text(row, "cpu_arch");
     return offer->id >= 0 && offer->machine.price_per_hour > 0 && offer->vram_mib >= needs->vram_mib &&
            offer->ram_mib >=
@@ -60,7 +60,7 @@ static bool fits(yajl_val row, const cuzk_offer *offer, const cuzk_needs *needs)
 static cuzk_status expect_rate(cuzk_store *store, cuzk_offer *offer) {
     static const char sql[] = "SELECT avg(proofs_per_hour) FROM rates WHERE card = :card AND card_count = :card_count"
                               " AND circuit = :circuit AND (machine_id = :machine_id OR :any_machine)";
-    const cuzk_machine *machine = &offer->machine;
+    const cuzk_rentable *machine = &offer->machine;
     const char *circuit = store->fleet->circuits.at[0];
     for (int64_t any_machine = 0; any_machine < 2; any_machine++) {
         offer->rate_source = any_machine ? "card" : "machine";
@@ -80,9 +80,9 @@ static cuzk_status expect_rate(cuzk_store *store, cuzk_offer *offer) {
     return CUZK_OK;
 }
 
-static cuzk_status consider(cuzk_store *store, cuzk_offers *offers, yajl_val row, const cuzk_needs *needs) {
+static cuzk_status consider(cuzk_store *store, cuzk_offers *offers, yajl_val row, const cuzk_least_offer *needs) {
     cuzk_offer offer = {.id = cuzk_tree_count(row, "id"),
-                        .machine = cuzk_machine_read(row),
+                        .machine = cuzk_rentable_read(row),
                         .vram_mib = cuzk_tree_real(row, "gpu_ram"),
                         .ram_mib = cuzk_tree_real(row, "cpu_ram"),
                         .reliability = cuzk_tree_real(row, "reliability"),
@@ -119,7 +119,7 @@ static int compare_offers(const void *left, const void *right) {
 }
 
 cuzk_status cuzk_offers_search(cuzk_store *store, cuzk_offers *offers) {
-    const cuzk_needs needs = cuzk_needs_of(&store->fleet->circuits);
+    const cuzk_least_offer needs = cuzk_least_offer_for(&store->fleet->circuits);
     yajl_val reply = NULL;
     *offers = (cuzk_offers){0};
     CUZK_TRY(cuzk_vast_search(store->fleet, &reply, &needs));

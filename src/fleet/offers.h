@@ -7,7 +7,7 @@
 /* Figures are negative if unknown. */
 typedef struct {
     int64_t id;
-    cuzk_machine machine;
+    cuzk_rentable machine;
     char location[64];
     double vram_mib, ram_mib, reliability, download_cost, proofs_per_hour;
     const char *rate_source; /* "machine", "card", "published" or null */
@@ -26,7 +26,7 @@ static inline double cuzk_cost_per_proof(double price_per_hour, double proofs_pe
 cuzk_status cuzk_offers_search(cuzk_store *store, cuzk_offers *offers);
 
 /* Keeps the rate that an instance has shown, for its machine and card. */
-cuzk_status cuzk_rate_remember(cuzk_store *store, const cuzk_machine *machine, double proofs_per_hour);
+cuzk_status cuzk_rate_remember(cuzk_store *store, const cuzk_rentable *machine, double proofs_per_hour);
 
 cuzk_status cuzk_host_is_bad(cuzk_store *store, bool *is_bad, int64_t host_id);
 cuzk_status cuzk_host_ban(cuzk_store *store, int64_t host_id, const char *reason);

@@ -28,10 +28,10 @@ static const struct {
     {"H100", "porep-32g", 8.4},
 };
 
-cuzk_needs cuzk_needs_of(const cuzk_words *circuits) {
-    cuzk_needs needs = {.large_card_mib = LARGE_CARD_GIB * MIB_IN_A_CARDS_GIB,
-                        .compute_capability = COMPUTE_CAPABILITY,
-                        .cuda_version = CUDA_VERSION};
+cuzk_least_offer cuzk_least_offer_for(const cuzk_words *circuits) {
+    cuzk_least_offer needs = {.large_card_mib = LARGE_CARD_GIB * MIB_IN_A_CARDS_GIB,
+                              .compute_capability = COMPUTE_CAPABILITY,
+                              .cuda_version = CUDA_VERSION};
     for (unsigned i = 0; i < circuits->count; i++) {
         cuzk_circuit_id circuit;
         if (cuzk_circuit_parse(&circuit, circuits->at[i]) != CUZK_OK) continue;

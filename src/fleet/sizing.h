@@ -7,9 +7,9 @@
 /* In the service's units: MiB, GB, and hundredths of a compute capability. */
 typedef struct {
     double vram_mib, ram_mib, large_card_mib, ram_with_large_card_mib, disk_gb, compute_capability, cuda_version;
-} cuzk_needs;
+} cuzk_least_offer;
 
-cuzk_needs cuzk_needs_of(const cuzk_words *circuits);
+cuzk_least_offer cuzk_least_offer_for(const cuzk_words *circuits);
 
 /* Proofs an hour as cuzk's own benchmarks measured them on one card, or -1. */
 double cuzk_published_rate(const char *card, const char *circuit);

@@ -114,7 +114,7 @@ static void require_at_least(yajl_gen json, const char *field, double value) {
     yajl_gen_map_close(json);
 }
 
-cuzk_status cuzk_vast_search(const cuzk_fleet *fleet, yajl_val *reply, const cuzk_needs *needs) {
+cuzk_status cuzk_vast_search(const cuzk_fleet *fleet, yajl_val *reply, const cuzk_least_offer *needs) {
     cuzk_json_writer body;
     CUZK_TRY(cuzk_json_writer_open(&body, CUZK_JSON_COMPACT));
     yajl_gen json = body.json;
@@ -143,9 +143,9 @@ cuzk_status cuzk_vast_search(const cuzk_fleet *fleet, yajl_val *reply, const cuz
     return malformed("list of offers");
 }
 
-cuzk_machine cuzk_machine_read(yajl_val row) {
-    cuzk_machine machine = {cuzk_tree_count(row, "machine_id"), cuzk_tree_count(row, "host_id"),
-                            cuzk_tree_count(row, "num_gpus"), "", cuzk_tree_real(row, "dph_total")};
+cuzk_rentable cuzk_rentable_read(yajl_val row) {
+    cuzk_rentable machine = {cuzk_tree_count(row, "machine_id"), cuzk_tree_count(row, "host_id"),
+                             cuzk_tree_count(row, "num_gpus"), "", cuzk_tree_real(row, "dph_total")};
     CUZK_PRINT(machine.card, "%s", cuzk_tree_text(row, "gpu_name"));
     return machine;
 }
@@ -160,7 +160,7 @@ static uint16_t outer_port(yajl_val row, unsigned inner) {
 }
 
 static cuzk_listing read_listing(yajl_val row) {
-    cuzk_listing listing = {.id = cuzk_tree_count(row, "id"), .machine = cuzk_machine_read(row)};
+    cuzk_listing listing = {.id = cuzk_tree_count(row, "id"), .machine = cuzk_rentable_read(row)};
     CUZK_PRINT(listing.label, "%s", cuzk_tree_text(row, "label"));
     CUZK_PRINT(listing.remark, "%s %s", cuzk_tree_text(row, "actual_status"), cuzk_tree_text(row, "status_msg"));
     const char *given = cuzk_tree_text(row, "public_ipaddr");
@@ -267,7 +267,7 @@ cuzk_status cuzk_vast_create(const cuzk_fleet *fleet, int64_t *id, int64_t offer
     CUZK_TRY(cuzk_json_writer_open(&body, CUZK_JSON_COMPACT));
     cuzk_json_text(body.json, "client_id", "me");
     cuzk_json_text(body.json, "label", label);
-    cuzk_json_count(body.json, "disk", (int64_t)cuzk_needs_of(&fleet->circuits).disk_gb);
+    cuzk_json_count(body.json, "disk", (int64_t)cuzk_least_offer_for(&fleet->circuits).disk_gb);
     cuzk_json_flag(body.json, "cancel_unavail", true);
     write_container(body.json, fleet, credentials);
     for (size_t i = 0; i < CUZK_COUNT_OF(unset); i++)

@@ -11,21 +11,21 @@ typedef struct {
     int64_t machine_id, host_id, card_count;
     char card[64];
     double price_per_hour;
-} cuzk_machine;
+} cuzk_rentable;
 
-cuzk_machine cuzk_machine_read(yajl_val row);
+cuzk_rentable cuzk_rentable_read(yajl_val row);
 
 /* An instance as the service shows it. */
 typedef struct {
     int64_t id;
     char label[CUZK_TEXT_BYTES], remark[CUZK_TEXT_BYTES];
-    cuzk_machine machine;
+    cuzk_rentable machine;
     char address[INET6_ADDRSTRLEN];    /* numeric, or empty */
     uint16_t prover_port, report_port; /* both 0 until it has an address and both ports */
 } cuzk_listing;
 
 /* The reply has the list `offers`. Free it with yajl_tree_free. */
-cuzk_status cuzk_vast_search(const cuzk_fleet *fleet, yajl_val *reply, const cuzk_needs *needs);
+cuzk_status cuzk_vast_search(const cuzk_fleet *fleet, yajl_val *reply, const cuzk_least_offer *needs);
 
 /* Every instance with this fleet's label, or a failure if any page failed. The caller frees the array. */
 cuzk_status cuzk_vast_list(const cuzk_fleet *fleet, cuzk_listing **listings, size_t *count);
