@@ -34,6 +34,7 @@ install(DIRECTORY deploy DESTINATION ${CMAKE_INSTALL_DATADIR}/cuzk)
 install(DIRECTORY docs/ examples TYPE DOC)
 
 # The unit names the program by its whole path, which is known only when it is installed.
+install(FILES packaging/cuzk.socket DESTINATION lib/systemd/system)
 install(FILES packaging/cuzk.sysusers DESTINATION lib/sysusers.d RENAME cuzk.conf)
 install(CODE "set(template \"${PROJECT_SOURCE_DIR}/packaging/cuzk.service.in\")
   set(bindir \"${CMAKE_INSTALL_BINDIR}\")")

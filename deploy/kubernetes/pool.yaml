@@ -33,9 +33,9 @@ spec:
           resources:
             requests: {cpu: 500m}
             limits: {memory: 512Mi}
-          # The call passes through to a daemon, so the pool is ready while one of them is.
+          # The call passes through to a daemon, so the pool is ready while one of them answers.
           readinessProbe:
-            grpc: {port: 9820}
+            grpc: {port: 9820, service: liveness}
             periodSeconds: 5
             timeoutSeconds: 5
           lifecycle:

@@ -38,7 +38,7 @@ spec:
           resources:
             requests: {cpu: "8"}
             limits: {nvidia.com/gpu: 1, memory: 128Gi}
-          # The service "liveness" also serves during warm-up and drain, when a restart would lose work.
+          # The service "liveness" also serves during warm-up, faults and drain, when a restart would only lose work.
           startupProbe:
             grpc: {port: 9820, service: liveness}
             periodSeconds: 5
@@ -89,6 +89,19 @@ metadata:
   name: provers
 spec:
   clusterIP: None
+  selector: {app.kubernetes.io/name: cuzk}
+  ports:
+    - {name: grpc, port: 9820}
+    - {name: status, port: 9821}
+---
+# Lists the others too, for when none is ready.
+apiVersion: v1
+kind: Service
+metadata:
+  name: all-provers
+spec:
+  clusterIP: None
+  publishNotReadyAddresses: true
   selector: {app.kubernetes.io/name: cuzk}
   ports:
     - {name: grpc, port: 9820}

@@ -185,6 +185,7 @@ static const cuzk_table_row settings[] = {
     ONE("daemon.max_connections", read_positive_count, max_connections),
     ONE("daemon.idle_timeout", read_positive_duration, idle_timeout_seconds),
     ONE("daemon.read_timeout", read_positive_duration, read_timeout_seconds),
+    ONE("daemon.post_grace", read_duration, post_grace_seconds),
     ONE("tls.certificate", read_optional_path, tls.certificate),
     ONE("tls.key", read_optional_path, tls.key),
     ONE("tls.client_ca", read_optional_path, tls.client_ca),
@@ -247,6 +248,7 @@ void cuzk_config_defaults(cuzk_config *config) {
         .max_connections = 512,
         .idle_timeout_seconds = 600,
         .read_timeout_seconds = 60,
+        .post_grace_seconds = 300,
         .params_dir = CUZK_DEFAULT_PARAMS_DIR,
         .engine = cuzk_engine_defaults(),
         .devices.choice = CUZK_CHOOSE_CUDA,
@@ -309,6 +311,7 @@ static cuzk_status visit_entry(void *context, const cuzk_toml_entry *entry) {
 cuzk_status cuzk_config_read(cuzk_config *config, const char *path) {
     reading file = {config, path ? path : CUZK_DEFAULT_CONFIG_PATH};
     const cuzk_status status = cuzk_table_read_file(file.path, visit_entry, &file);
+    config->has_file = status == CUZK_OK;
     return status == CUZK_ERR_NOT_FOUND && strcmp(file.path, CUZK_DEFAULT_CONFIG_PATH) == 0 ? CUZK_OK : status;
 }
 
@@ -329,6 +332,29 @@ cuzk_status cuzk_config_set(cuzk_config *config, const char *key, const char *va
     if (!row) return CUZK_FAIL(CUZK_ERR_INPUT, "%s is not a known key", key);
     const cuzk_status status = cuzk_table_apply_text(config, row, value);
     return status == CUZK_OK ? CUZK_OK : CUZK_FAIL_WITHIN(status, "%s", key);
+}
+
+/* Some rows name a whole record, and some fields have bytes that are no part of their value. */
+static bool same_value(const cuzk_table_row *row, const cuzk_config *a, const cuzk_config *b) {
+    const void *left = (const char *)a + row->offset, *right = (const char *)b + row->offset;
+    if (row->read == read_path || row->read == read_optional_path) return strcmp(left, right) == 0;
+    if (row->read == read_address || row->read == read_status_address)
+        return strcmp(cuzk_address_format(left).text, cuzk_address_format(right).text) == 0;
+    if (row->read == read_dev_seed)
+        return a->engine.dev_keys == b->engine.dev_keys && a->engine.dev_seed == b->engine.dev_seed;
+    if (row->read == add_ordinal)
+        return a->devices.ordinal_count == b->devices.ordinal_count &&
+               memcmp(a->devices.ordinals, b->devices.ordinals, a->devices.ordinal_count * sizeof(int)) == 0;
+    if (row->read == add_network)
+        return a->allow.count == b->allow.count &&
+               memcmp(a->allow.at, b->allow.at, a->allow.count * sizeof(cuzk_network)) == 0;
+    return memcmp(left, right, row->size) == 0;
+}
+
+const char *cuzk_config_next_difference(const cuzk_config *a, const cuzk_config *b, const char *after) {
+    for (const cuzk_table_row *row = after ? cuzk_table_find(settings, after) + 1 : settings; row->key; row++)
+        if (!same_value(row, a, b)) return row->key;
+    return NULL;
 }
 
 void cuzk_config_read_environment(cuzk_config *config) {

@@ -34,7 +34,7 @@ typedef struct {
     cuzk_allow_list allow;
     cuzk_tls_files tls;
     unsigned max_connections;
-    double idle_timeout_seconds, read_timeout_seconds;
+    double idle_timeout_seconds, read_timeout_seconds, post_grace_seconds;
 
     char params_dir[PATH_MAX], cache_dir[PATH_MAX];
     cuzk_engine_settings engine; /* without its folders: see cuzk_config_engine */
@@ -42,6 +42,8 @@ typedef struct {
 
     cuzk_log_level log_level;
     cuzk_log_format log_format;
+
+    bool has_file;
 
     /* Settings that are unknown or have no effect. They wait here until the log has its format. */
     char notes[CUZK_MAX_NOTES][384];
@@ -63,11 +65,14 @@ cuzk_status cuzk_config_find_daemon(cuzk_address *address, const char *usual, co
  * --dev-keys: srs.dev_keys, --device: gpus.backend and --log-level: logging.level. */
 cuzk_status cuzk_config_set(cuzk_config *config, const char *key, const char *value);
 
+/* The first key whose values differ, of those that come after the key `after` unless that is null. Null if none. */
+const char *cuzk_config_next_difference(const cuzk_config *a, const cuzk_config *b, const char *after);
+
 /* RUST_LOG sets the log level, and systemd's CACHE_DIRECTORY is the default of srs.cache_dir. The Rust daemon's other
  * variables get a note. */
 void cuzk_config_read_environment(cuzk_config *config);
 
-/* Configures the process's log, and writes the notes to it. cuzk_daemon_run does this itself. */
+/* Configures the process's log, and writes the notes to it. The daemon does this itself. */
 void cuzk_config_start_log(const cuzk_config *config);
 
 /* The result points into `config`. */

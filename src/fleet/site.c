@@ -24,6 +24,7 @@ cuzk_status cuzk_site_open(cuzk_site *site, const cuzk_address *address,
     CUZK_TRY(cuzk_listener_open(&site->listener, site->base, address, 0));
     const cuzk_http_options options = {.methods = EVHTTP_REQ_GET | EVHTTP_REQ_POST,
                                        .max_body_bytes = MAX_BODY_BYTES,
+                                       .max_connections = CUZK_HTTP_USUAL_CONNECTIONS,
                                        .timeout_seconds = IDLE_SECONDS,
                                        .handle = handle,
                                        .context = context};

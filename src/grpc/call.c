@@ -11,32 +11,8 @@
 
 enum {
     PROGRESS_BYTES = 1 << 20,   /* an upload must grow by this much within each read timeout */
+    STEP_BYTES = 64 << 10,      /* or by this much, not to count as stalled */
     MAX_UNREAD_BYTES = 4 << 20, /* of a stream's responses */
-};
-
-struct cuzk_call {
-    cuzk_connection *connection;
-    int32_t stream;
-    LIST_ENTRY(cuzk_call) link;
-    struct event *deadline;
-    struct event *patience; /* runs while it is the client's turn, and never while it waits for us */
-
-    char path[96];
-    bool is_post, is_grpc, bad_timeout;
-    const cuzk_grpc_method *method;
-
-    /* The message on its way in. Its start waits in `head` until it is admitted. */
-    uint8_t head[CUZK_GRPC_PREFIX_BYTES + CUZK_GRPC_HEAD_BYTES];
-    size_t received; /* with the prefix */
-    cuzk_upload message;
-
-    void (*abandoned)(void *context);
-    void *abandoned_context;
-
-    struct evbuffer *output;
-    bool responding, finished;
-    cuzk_grpc_code code;
-    char *status_text;
 };
 
 static const cuzk_config *config_of(const cuzk_call *call) {
@@ -44,6 +20,7 @@ static const cuzk_config *config_of(const cuzk_call *call) {
 }
 
 static void discard_message(cuzk_call *call) {
+    cuzk_room_end_upload(call);
     if (call->message.bytes && call->method->forget) call->method->forget(call->method->context, call->message.length);
     cuzk_pages_free(call->message.bytes, call->message.length + 1);
     call->message = (cuzk_upload){0};
@@ -59,6 +36,7 @@ static void abandon(cuzk_call *call) {
 static void free_call(cuzk_call *call) {
     abandon(call);
     discard_message(call);
+    cuzk_room_give_back(call);
     nghttp2_session_set_stream_user_data(call->connection->session, call->stream, NULL);
     LIST_REMOVE(call, link);
     if (call->deadline) event_free(call->deadline);
@@ -163,6 +141,14 @@ void cuzk_call_fail(cuzk_call *call, cuzk_status status) {
     cuzk_call_finish(call, cuzk_grpc_code_of(status), cuzk_error_message());
 }
 
+void cuzk_call_park(cuzk_call *call) {
+    call->abandoned = NULL;
+    call->parked = true;
+    evtimer_del(call->patience);
+    const cuzk_status status = cuzk_room_begin_waiting(call);
+    if (status != CUZK_OK) cuzk_call_fail(call, status);
+}
+
 static void end(cuzk_call *call, cuzk_grpc_code code, const char *message) {
     abandon(call);
     cuzk_call_finish(call, code, message);
@@ -184,8 +170,23 @@ static void on_patience(evutil_socket_t fd, short events, void *context) {
 
 /* Receiving. */
 
+static bool is_receiving(const cuzk_call *call) {
+    return call && !call->finished && !call->parked;
+}
+
+cuzk_status cuzk_call_set_urgency(cuzk_call *call, cuzk_urgency urgency) {
+    call->urgency = urgency;
+    return cuzk_room_take_stream(call);
+}
+
 static void dispatch(cuzk_call *call) {
     const cuzk_grpc_method *method = call->method;
+    const cuzk_status status = method->lasts || method->receive ? cuzk_room_begin_waiting(call) : CUZK_OK;
+    if (status != CUZK_OK) {
+        cuzk_call_fail(call, status);
+        return;
+    }
+    cuzk_room_end_upload(call);
     const cuzk_upload message = call->message;
     call->message = (cuzk_upload){0};
     call->received = 0;
@@ -224,13 +225,15 @@ static cuzk_status admit(cuzk_call *call) {
     const cuzk_grpc_method *method = call->method;
     const size_t length = cuzk_grpc_message_length(call->head), head_length = call->received - CUZK_GRPC_PREFIX_BYTES;
     const uint8_t *head = call->head + CUZK_GRPC_PREFIX_BYTES;
-    if (method->admit) CUZK_TRY(method->admit(method->context, length, head, head_length));
+    if (method->admit) CUZK_TRY(method->admit(method->context, call, length, head, head_length));
+    if (call->parked) return CUZK_OK;
     call->message = (cuzk_upload){cuzk_pages_alloc(length + 1), length};
     if (!call->message.bytes) {
         if (method->forget) method->forget(method->context, length);
         return CUZK_OUT_OF_MEMORY();
     }
     memcpy(call->message.bytes, head, head_length);
+    if (method->admit) cuzk_room_note_progress(call);
     return CUZK_OK;
 }
 
@@ -256,6 +259,7 @@ static size_t take_body(cuzk_call *call, const uint8_t *data, size_t length) {
     const size_t taken = cuzk_min(length, call->message.length - offset);
     memcpy(call->message.bytes + offset, data, taken);
     call->received += taken;
+    if (call->uploading && (offset + taken) / STEP_BYTES > offset / STEP_BYTES) cuzk_room_note_progress(call);
     if ((offset + taken) / PROGRESS_BYTES > offset / PROGRESS_BYTES)
         cuzk_timer_set(call->patience, config_of(call)->read_timeout_seconds);
     return taken;
@@ -265,7 +269,7 @@ static int on_data(nghttp2_session *session, uint8_t flags, int32_t stream, cons
                    void *context) {
     (void)flags, (void)context;
     cuzk_call *call = nghttp2_session_get_stream_user_data(session, stream);
-    for (size_t done = 0; call && !call->finished && done < length;) {
+    for (size_t done = 0; is_receiving(call) && done < length;) {
         if (message_complete(call)) {
             cuzk_call_finish(call, CUZK_GRPC_UNIMPLEMENTED, "this method takes one request");
             break;
@@ -353,20 +357,16 @@ static bool ends_stream(const nghttp2_frame *frame) {
 }
 
 static int on_frame_received(nghttp2_session *session, const nghttp2_frame *frame, void *context) {
-    cuzk_connection *connection = context;
-    if (!connection->greeted) {
-        connection->greeted = true;
-        cuzk_connection_update_idle(connection);
-    }
+    cuzk_connection_on_received(context, frame);
     cuzk_call *call = nghttp2_session_get_stream_user_data(session, frame->hd.stream_id);
-    if (call && !call->finished && opens_call(frame)) route(call);
-    if (call && !call->finished && ends_stream(frame)) end_of_requests(call);
+    if (is_receiving(call) && opens_call(frame)) route(call);
+    if (is_receiving(call) && ends_stream(frame)) end_of_requests(call);
     return 0;
 }
 
 /* After an early answer, stop the rest of the upload. */
 static int on_frame_sent(nghttp2_session *session, const nghttp2_frame *frame, void *context) {
-    (void)context;
+    cuzk_connection_on_sent(context, frame);
     if (ends_stream(frame) && nghttp2_session_get_stream_remote_close(session, frame->hd.stream_id) == 0)
         nghttp2_submit_rst_stream(session, 0, frame->hd.stream_id, NGHTTP2_NO_ERROR);
     return 0;
@@ -388,6 +388,14 @@ void cuzk_calls_set_callbacks(nghttp2_session_callbacks *callbacks) {
     nghttp2_session_callbacks_set_on_frame_recv_callback(callbacks, on_frame_received);
     nghttp2_session_callbacks_set_on_frame_send_callback(callbacks, on_frame_sent);
     nghttp2_session_callbacks_set_on_stream_close_callback(callbacks, on_stream_close);
+}
+
+bool cuzk_calls_expect_upload(const cuzk_connection *connection) {
+    const cuzk_call *call;
+    LIST_FOREACH(call, &connection->calls, link) {
+        if (is_receiving(call) && !call->waiting && call->method && call->method->admit) return true;
+    }
+    return false;
 }
 
 void cuzk_calls_end_all(cuzk_connection *connection, cuzk_grpc_code code, const char *message) {

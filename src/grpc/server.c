@@ -13,9 +13,9 @@
 enum {
     WINDOW_BYTES = 16 << 20,
     TURN_BYTES = 256 << 10, /* read from one connection before the others get a turn, and queued for writing */
-    SPARE_STREAMS = 256,    /* beyond a full queue: at the stream limit a client would hold WinningPoSt back */
+    NOTICE_SECONDS = 5,     /* for a client to show that it has seen the first GOAWAY */
     GRACE_SECONDS = 1,
-    STOP_SECONDS = 5,
+    STOP_SECONDS = 3,
 };
 
 static void free_connection(cuzk_connection *connection) {
@@ -33,6 +33,11 @@ static void free_connection(cuzk_connection *connection) {
 static void drop(cuzk_connection *connection, cuzk_log_level level, const char *reason) {
     cuzk_log(level, NULL, "dropped the connection from %s: %s", connection->peer.text, reason);
     free_connection(connection);
+}
+
+static void note_activity(cuzk_connection *connection) {
+    TAILQ_REMOVE(&connection->server->connections, connection, link);
+    TAILQ_INSERT_TAIL(&connection->server->connections, connection, link);
 }
 
 static void flush(cuzk_connection *connection) {
@@ -76,6 +81,8 @@ static size_t read_more(const cuzk_connection *connection, uint8_t *data, size_t
 
 static void on_readable(struct bufferevent *socket, void *context) {
     cuzk_connection *connection = context;
+    if (connection->server->paused) return;
+    note_activity(connection);
     uint8_t data[64 << 10];
     for (size_t total = 0;;) {
         size_t length = bufferevent_read(socket, data, sizeof data);
@@ -109,7 +116,7 @@ static void warn_of_leaving(cuzk_connection *connection) {
     if (connection->state != CUZK_CONNECTION_OPEN) return;
     connection->state = CUZK_CONNECTION_WARNED;
     nghttp2_submit_shutdown_notice(connection->session);
-    cuzk_timer_set(connection->timer, GRACE_SECONDS);
+    cuzk_timer_set(connection->timer, NOTICE_SECONDS);
     event_active(connection->flush, 0, 0);
 }
 
@@ -120,6 +127,22 @@ static void leave(cuzk_connection *connection) {
                           NGHTTP2_NO_ERROR, NULL, 0);
     cuzk_connection_update_idle(connection);
     event_active(connection->flush, 0, 0);
+}
+
+/* The answer to a PING that follows the first GOAWAY comes after every call that crossed it. nghttp2 lets a PING jump
+ * the queue, so it is submitted only now. */
+void cuzk_connection_on_sent(cuzk_connection *connection, const nghttp2_frame *frame) {
+    if (frame->hd.type == NGHTTP2_GOAWAY && connection->state == CUZK_CONNECTION_WARNED)
+        nghttp2_submit_ping(connection->session, NGHTTP2_FLAG_NONE, NULL);
+}
+
+void cuzk_connection_on_received(cuzk_connection *connection, const nghttp2_frame *frame) {
+    if (!connection->greeted) {
+        connection->greeted = true;
+        cuzk_connection_update_idle(connection);
+    }
+    const bool answers_ping = frame->hd.type == NGHTTP2_PING && frame->hd.flags & NGHTTP2_FLAG_ACK;
+    if (answers_ping && connection->state == CUZK_CONNECTION_WARNED) leave(connection);
 }
 
 static void on_timer(evutil_socket_t fd, short events, void *context) {
@@ -145,8 +168,7 @@ void cuzk_connection_update_idle(cuzk_connection *connection) {
     const bool welcome = connection->greeted && connection->state == CUZK_CONNECTION_OPEN;
     cuzk_timer_set(connection->timer,
                    welcome ? server->config->idle_timeout_seconds : server->config->read_timeout_seconds);
-    TAILQ_REMOVE(&server->connections, connection, link);
-    TAILQ_INSERT_TAIL(&server->connections, connection, link);
+    note_activity(connection);
 }
 
 /* A client that waits for a proof sends nothing, so only probes show that its machine has gone. */
@@ -173,12 +195,17 @@ static struct bufferevent *wrap_socket(const cuzk_grpc_server *server, int fd) {
     return socket;
 }
 
+static bool begin_reading(cuzk_connection *connection) {
+    cuzk_connection_update_idle(connection);
+    return bufferevent_enable(connection->socket, EV_READ) == 0;
+}
+
 static bool start(cuzk_connection *connection) {
     const cuzk_grpc_server *server = connection->server;
     connection->flush = event_new(server->base, -1, 0, on_flush, connection);
     connection->timer = evtimer_new(server->base, on_timer, connection);
     const nghttp2_settings_entry settings[] = {
-        {NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, 2 * server->config->engine.max_queued_jobs + SPARE_STREAMS},
+        {NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, cuzk_room_stream_limit(server->config, CUZK_CRITICAL)},
         {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, WINDOW_BYTES},
     };
     if (!connection->socket || !connection->flush || !connection->timer ||
@@ -189,23 +216,24 @@ static bool start(cuzk_connection *connection) {
     const struct timeval patience = cuzk_timeval(server->config->read_timeout_seconds);
     bufferevent_set_timeouts(connection->socket, NULL, &patience);
     bufferevent_setcb(connection->socket, on_readable, on_written, on_socket_event, connection);
-    cuzk_connection_update_idle(connection);
     event_active(connection->flush, 0, 0);
-    return bufferevent_enable(connection->socket, EV_READ | EV_WRITE) == 0;
+    return bufferevent_enable(connection->socket, EV_WRITE) == 0 && (server->paused || begin_reading(connection));
 }
 
-/* Idle connections must not lock a client with work out. */
+/* Idle connections and stalled uploads must not lock a client with work out. */
 static bool make_room(cuzk_grpc_server *server) {
-    if (server->connection_count < server->config->max_connections) return true;
-    cuzk_connection *connection;
-    TAILQ_FOREACH(connection, &server->connections, link) {
-        if (!LIST_EMPTY(&connection->calls)) continue;
-        drop(connection, CUZK_LOG_DEBUG, "it was idle, and its place was needed");
-        return true;
+    if (!cuzk_room_is_full(server)) return true;
+    cuzk_connection *connection = cuzk_room_least_needed(server);
+    if (!connection) {
+        cuzk_log(CUZK_LOG_WARN, NULL, "refused a connection: calls wait on all %u that daemon.max_connections allows",
+                 server->connection_count);
+        return false;
     }
-    cuzk_log(CUZK_LOG_WARN, NULL, "refused a connection: %u are busy, which is daemon.max_connections",
-             server->connection_count);
-    return false;
+    drop(connection, connection->long_calls ? CUZK_LOG_WARN : CUZK_LOG_DEBUG,
+         "it had been silent longest, and its place was needed");
+    /* Its descriptor is closed later in this turn of the loop, and the newcomer is heard in the next. */
+    cuzk_acceptor_pause(server->acceptor, 0);
+    return true;
 }
 
 static void on_accept(struct evconnlistener *acceptor, evutil_socket_t fd, struct sockaddr *peer, int peer_length,
@@ -242,6 +270,7 @@ cuzk_status cuzk_grpc_server_new(cuzk_grpc_server **out, const cuzk_listener *li
                                  .config = config,
                                  .tls = tls};
     TAILQ_INIT(&server->connections);
+    TAILQ_INIT(&server->uploads);
     if (nghttp2_session_callbacks_new(&server->callbacks) != 0 || nghttp2_option_new(&server->options) != 0) {
         cuzk_grpc_server_free(server);
         return CUZK_OUT_OF_MEMORY();
@@ -264,23 +293,61 @@ cuzk_status cuzk_grpc_server_add(cuzk_grpc_server *server, const cuzk_grpc_metho
     return CUZK_OK;
 }
 
-void cuzk_grpc_server_drain(cuzk_grpc_server *server) {
-    cuzk_connection *connection;
-    TAILQ_FOREACH(connection, &server->connections, link)
-    warn_of_leaving(connection);
-}
-
-void cuzk_grpc_server_stop(cuzk_grpc_server *server) {
-    evconnlistener_set_cb(server->acceptor, NULL, NULL);
-    evconnlistener_disable(server->acceptor);
-    /* Leaving can move a connection to the end of the list, so count them off. */
+/* A visit may free its connection, or move it to the end of the list, so they are counted off. */
+static void visit_each(cuzk_grpc_server *server, void (*visit)(cuzk_connection *connection)) {
     cuzk_connection *connection = TAILQ_FIRST(&server->connections);
     for (unsigned left = server->connection_count; left > 0; left--) {
         cuzk_connection *next = TAILQ_NEXT(connection, link);
-        cuzk_calls_end_all(connection, CUZK_GRPC_UNAVAILABLE, "the daemon is shutting down");
-        leave(connection);
+        visit(connection);
         connection = next;
     }
+}
+
+void cuzk_grpc_server_pause(cuzk_grpc_server *server) {
+    server->paused = true;
+}
+
+static void resume(cuzk_connection *connection) {
+    if (begin_reading(connection)) /* a TLS handshake may have read ahead */
+        bufferevent_trigger(connection->socket, EV_READ, BEV_TRIG_DEFER_CALLBACKS);
+    else
+        drop(connection, CUZK_LOG_WARN, "out of memory");
+}
+
+void cuzk_grpc_server_resume(cuzk_grpc_server *server) {
+    server->paused = false;
+    visit_each(server, resume);
+}
+
+void cuzk_grpc_server_replace_tls(cuzk_grpc_server *server, SSL_CTX *tls) {
+    server->tls = tls;
+}
+
+void cuzk_grpc_server_dismiss_clients(cuzk_grpc_server *server) {
+    visit_each(server, warn_of_leaving);
+}
+
+void cuzk_grpc_server_stop_accepting(cuzk_grpc_server *server) {
+    evconnlistener_set_cb(server->acceptor, NULL, NULL);
+    evconnlistener_disable(server->acceptor);
+}
+
+bool cuzk_grpc_server_expects_uploads(const cuzk_grpc_server *server) {
+    const cuzk_connection *connection;
+    TAILQ_FOREACH(connection, &server->connections, link) {
+        if (connection->state == CUZK_CONNECTION_WARNED || cuzk_calls_expect_upload(connection)) return true;
+    }
+    return false;
+}
+
+static void end_calls_and_leave(cuzk_connection *connection) {
+    cuzk_calls_end_all(connection, CUZK_GRPC_UNAVAILABLE, "the daemon is shutting down");
+    leave(connection);
+}
+
+void cuzk_grpc_server_stop(cuzk_grpc_server *server) {
+    cuzk_grpc_server_stop_accepting(server);
+    visit_each(server, end_calls_and_leave);
     server->stopping = true;
     const struct timeval limit = {server->connection_count ? STOP_SECONDS : 0, 0};
     event_base_loopexit(server->base, &limit);
@@ -289,10 +356,7 @@ void cuzk_grpc_server_stop(cuzk_grpc_server *server) {
 void cuzk_grpc_server_free(cuzk_grpc_server *server) {
     if (!server) return;
     server->stopping = false;
-    for (cuzk_connection *connection = TAILQ_FIRST(&server->connections), *next; connection; connection = next) {
-        next = TAILQ_NEXT(connection, link);
-        free_connection(connection);
-    }
+    visit_each(server, free_connection);
     evconnlistener_set_cb(server->acceptor, NULL, NULL);
     nghttp2_session_callbacks_del(server->callbacks);
     nghttp2_option_del(server->options);

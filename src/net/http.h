@@ -19,17 +19,20 @@
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "   \
     "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
+enum { CUZK_HTTP_USUAL_CONNECTIONS = 128 };
+
 typedef struct cuzk_http cuzk_http;
 
 typedef struct {
     uint16_t methods; /* a sum of libevent's EVHTTP_REQ_ flags */
     size_t max_body_bytes;
-    double timeout_seconds; /* for a client that neither sends nor reads */
+    unsigned max_connections; /* at the limit, the one that has been longest without a request makes way */
+    double timeout_seconds;   /* for a client that neither sends nor reads */
     void (*handle)(struct evhttp_request *request, void *context);
     void *context;
 } cuzk_http_options;
 
-/* Takes the listener's socket if it succeeds. */
+/* Takes the listener's socket if it succeeds. Clients that leave many answers unread are dropped, the oldest first. */
 cuzk_status cuzk_http_new(cuzk_http **http, cuzk_listener *listener, const cuzk_http_options *options);
 
 /* Call it before the loop runs. `tls` must outlive the server. */

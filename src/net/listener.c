@@ -1,6 +1,7 @@
 #include "net/listener.h"
 
 #include "base/file.h"
+#include "net/timer.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -45,6 +46,15 @@ static cuzk_status bind_unix(cuzk_listener *listener, int *fd, const cuzk_addres
     return mode == 0 || chmod(name.sun_path, mode) == 0 ? CUZK_OK : system_error();
 }
 
+static cuzk_status read_address(cuzk_listener *listener, int fd) {
+    struct sockaddr_storage name = {0};
+    socklen_t length = sizeof name;
+    if (getsockname(fd, (struct sockaddr *)&name, &length) != 0) return system_error();
+    listener->address = cuzk_address_of((const struct sockaddr *)&name, length);
+    listener->is_public = cuzk_address_is_public((const struct sockaddr *)&name);
+    return CUZK_OK;
+}
+
 static cuzk_status bind_tcp(cuzk_listener *listener, int *fd, const cuzk_address *address) {
     struct addrinfo *candidates;
     CUZK_TRY(cuzk_address_resolve(&candidates, address));
@@ -58,12 +68,7 @@ static cuzk_status bind_tcp(cuzk_listener *listener, int *fd, const cuzk_address
     }
     freeaddrinfo(candidates);
     CUZK_TRY(status);
-    struct sockaddr_storage name = {0};
-    socklen_t length = sizeof name;
-    if (getsockname(*fd, (struct sockaddr *)&name, &length) != 0) return system_error();
-    listener->address = cuzk_address_of((const struct sockaddr *)&name, length);
-    listener->is_public = cuzk_address_is_public((const struct sockaddr *)&name);
-    return CUZK_OK;
+    return read_address(listener, *fd);
 }
 
 static void resume_accepting(evutil_socket_t fd, short events, void *acceptor) {
@@ -71,13 +76,26 @@ static void resume_accepting(evutil_socket_t fd, short events, void *acceptor) {
     evconnlistener_enable(acceptor);
 }
 
+void cuzk_acceptor_pause(struct evconnlistener *acceptor, double seconds) {
+    const struct timeval delay = cuzk_timeval(seconds);
+    if (event_base_once(evconnlistener_get_base(acceptor), -1, EV_TIMEOUT, resume_accepting, acceptor, &delay) == 0)
+        evconnlistener_disable(acceptor);
+}
+
 /* Out of descriptors, the socket stays readable, and the loop would spin. */
-static void pause_accepting(struct evconnlistener *acceptor, void *context) {
+static void on_accept_error(struct evconnlistener *acceptor, void *context) {
     (void)context;
     cuzk_log(CUZK_LOG_WARN, NULL, "cannot accept a connection: %s", strerror(errno));
-    const struct timeval second = {1, 0};
-    if (event_base_once(evconnlistener_get_base(acceptor), -1, EV_TIMEOUT, resume_accepting, acceptor, &second) == 0)
-        evconnlistener_disable(acceptor);
+    cuzk_acceptor_pause(acceptor, 1);
+}
+
+/* A backlog of 0 says that the socket listens already. */
+static cuzk_status make_acceptor(cuzk_listener *listener, struct event_base *base, int fd, int backlog) {
+    listener->acceptor =
+        evconnlistener_new(base, NULL, NULL, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, backlog, fd);
+    if (!listener->acceptor) return system_error();
+    evconnlistener_set_error_cb(listener->acceptor, on_accept_error);
+    return CUZK_OK;
 }
 
 cuzk_status cuzk_listener_open(cuzk_listener *listener, struct event_base *base, const cuzk_address *address,
@@ -85,23 +103,32 @@ cuzk_status cuzk_listener_open(cuzk_listener *listener, struct event_base *base,
     *listener = (cuzk_listener){0};
     int fd = -1;
     cuzk_status status = address->is_unix ? bind_unix(listener, &fd, address, mode) : bind_tcp(listener, &fd, address);
-    if (status == CUZK_OK) {
-        listener->acceptor =
-            evconnlistener_new(base, NULL, NULL, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, SOMAXCONN, fd);
-        if (!listener->acceptor) status = system_error();
-    }
-    if (status == CUZK_OK) {
-        evconnlistener_set_error_cb(listener->acceptor, pause_accepting);
-        return CUZK_OK;
-    }
+    if (status == CUZK_OK) status = make_acceptor(listener, base, fd, SOMAXCONN);
+    if (status == CUZK_OK) return CUZK_OK;
     if (fd >= 0) close(fd);
     cuzk_listener_close(listener);
     return CUZK_FAIL_WITHIN(status, "cannot listen on %s", cuzk_address_format(address).text);
 }
 
+static bool has_option(int fd, int name, int wanted) {
+    int value = 0;
+    socklen_t length = sizeof value;
+    return getsockopt(fd, SOL_SOCKET, name, &value, &length) == 0 && value == wanted;
+}
+
+cuzk_status cuzk_listener_inherit(cuzk_listener *listener, struct event_base *base, int fd) {
+    *listener = (cuzk_listener){.inherited = true};
+    if (!has_option(fd, SO_TYPE, SOCK_STREAM) || !has_option(fd, SO_ACCEPTCONN, 1))
+        return CUZK_FAIL(CUZK_ERR_INPUT, "descriptor %d is not a stream socket that listens", fd);
+    if (evutil_make_socket_nonblocking(fd) != 0 || evutil_make_socket_closeonexec(fd) != 0) return system_error();
+    CUZK_TRY(read_address(listener, fd));
+    return make_acceptor(listener, base, fd, 0);
+}
+
 void cuzk_listener_close(cuzk_listener *listener) {
     struct stat file;
-    if (listener->address.is_unix && lstat(listener->address.path, &file) == 0 && file.st_ino == listener->inode)
+    const bool made_file = listener->address.is_unix && !listener->inherited;
+    if (made_file && lstat(listener->address.path, &file) == 0 && file.st_ino == listener->inode)
         unlink(listener->address.path);
     if (listener->acceptor) evconnlistener_free(listener->acceptor);
     *listener = (cuzk_listener){0};

@@ -21,7 +21,7 @@ cuzk_status cuzk_mailbox_new(cuzk_mailbox **mailbox, struct event_base *base);
 
 void cuzk_mailbox_post(cuzk_mailbox *mailbox, cuzk_letter *letter, void (*run)(void *context), void *context);
 
-/* For the loop's thread, once the loop has ended: runs what is waiting. */
+/* For the loop's thread: runs what is waiting. */
 void cuzk_mailbox_flush(cuzk_mailbox *mailbox);
 
 /* Runs what is waiting first. `mailbox` may be null. */

@@ -16,6 +16,9 @@ typedef struct {
     struct event_base *base;
     cuzk_mailbox *loop;
     cuzk_mailbox *small_uploads, *large_uploads; /* a thread each, so that WinningPoSt never waits for a PoRep's copy */
+    cuzk_mailbox *documents;                     /* the status port's thread, which no proof needs */
+    unsigned uploads_unpacking;
+    bool has_successor; /* the socket outlives this process */
     LIST_HEAD(, cuzk_health_watch) watches;
 } cuzk_services;
 

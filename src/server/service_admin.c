@@ -71,17 +71,46 @@ static void get_status(void *context, cuzk_call *call, ProtobufCMessage *request
     free(snapshot);
 }
 
-static void get_metrics(void *context, cuzk_call *call, ProtobufCMessage *request) {
-    (void)request;
-    char *text;
-    const cuzk_status status = cuzk_document_text(&text, cuzk_document_metrics, ((cuzk_services *)context)->engine);
+static void forget_call(void *call) {
+    *(cuzk_call **)call = NULL;
+}
+
+/* The metrics come partly from /proc, so they are written on another thread. */
+typedef struct {
+    cuzk_services *services;
+    cuzk_call *call; /* null once it has ended */
+    cuzk_letter letter;
+    char *text; /* null if memory ran out */
+} metrics_errand;
+
+static void answer_with_metrics(void *context) {
+    metrics_errand *errand = context;
     Cuzk__V1__GetMetricsResponse response = CUZK__V1__GET_METRICS_RESPONSE__INIT;
-    response.prometheus_text = text;
-    if (status == CUZK_OK)
-        cuzk_call_reply(call, &response.base);
-    else
-        cuzk_call_fail(call, status);
-    free(text);
+    response.prometheus_text = errand->text;
+    if (errand->call && errand->text)
+        cuzk_call_reply(errand->call, &response.base);
+    else if (errand->call)
+        cuzk_call_fail(errand->call, CUZK_OUT_OF_MEMORY());
+    free(errand->text);
+    free(errand);
+}
+
+static void write_metrics(void *context) {
+    metrics_errand *errand = context;
+    cuzk_document_text(&errand->text, cuzk_document_metrics, errand->services->engine);
+    cuzk_mailbox_post(errand->services->loop, &errand->letter, answer_with_metrics, errand);
+}
+
+static void get_metrics(void *services, cuzk_call *call, ProtobufCMessage *request) {
+    (void)request;
+    metrics_errand *errand = malloc(sizeof *errand);
+    if (!errand) {
+        cuzk_call_fail(call, CUZK_OUT_OF_MEMORY());
+        return;
+    }
+    *errand = (metrics_errand){.services = services, .call = call};
+    cuzk_call_hold(call, forget_call, &errand->call);
+    cuzk_mailbox_post(errand->services->documents, &errand->letter, write_metrics, errand);
 }
 
 /* A preload or an eviction. It goes on if its caller leaves. */
@@ -132,17 +161,13 @@ static void on_key_outcome(void *context, const cuzk_key_outcome *outcome) {
     cuzk_mailbox_post(errand->services->loop, &errand->letter, answer_key_errand, errand);
 }
 
-static void on_abandoned(void *errand) {
-    ((key_errand *)errand)->call = NULL;
-}
-
 static void start_key_errand(cuzk_services *services, cuzk_call *call, const char *circuit_name, bool evicts) {
     key_errand *errand = malloc(sizeof *errand);
     cuzk_circuit_id circuit;
     cuzk_status status = errand ? cuzk_circuit_parse(&circuit, circuit_name) : CUZK_OUT_OF_MEMORY();
     if (status == CUZK_OK) {
         *errand = (key_errand){.services = services, .call = call, .evicts = evicts};
-        cuzk_call_hold(call, on_abandoned, errand);
+        cuzk_call_hold(call, forget_call, &errand->call);
         status = (evicts ? cuzk_engine_evict : cuzk_engine_preload)(services->engine, circuit, on_key_outcome, errand);
     }
     if (status == CUZK_OK) return;
@@ -165,8 +190,9 @@ cuzk_status cuzk_serve_admin(cuzk_grpc_server *server, cuzk_services *services) 
         {CUZK_PROVING_METHOD("GetMetrics"), .request_type = &cuzk__v1__get_metrics_request__descriptor,
          .handle = get_metrics},
         {CUZK_PROVING_METHOD("PreloadSRS"), .request_type = &cuzk__v1__preload_srs_request__descriptor,
-         .handle = preload},
-        {CUZK_PROVING_METHOD("EvictSRS"), .request_type = &cuzk__v1__evict_srs_request__descriptor, .handle = evict},
+         .handle = preload, .lasts = true},
+        {CUZK_PROVING_METHOD("EvictSRS"), .request_type = &cuzk__v1__evict_srs_request__descriptor, .handle = evict,
+         .lasts = true},
     };
     return cuzk_grpc_server_add(server, methods, CUZK_COUNT_OF(methods), services);
 }

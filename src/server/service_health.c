@@ -14,7 +14,7 @@ typedef struct cuzk_health_watch {
     LIST_ENTRY(cuzk_health_watch) link;
 } cuzk_health_watch;
 
-/* For a probe that restarts the daemon, which must not do so while it warms up or drains. */
+/* For a probe that restarts the daemon, which must not do so while it warms up, is unready or drains. */
 static const char liveness[] = "liveness";
 
 static Grpc__Health__V1__HealthCheckResponse health_of(const cuzk_services *services, const char *service) {
@@ -72,7 +72,7 @@ cuzk_status cuzk_serve_health(cuzk_grpc_server *server, cuzk_services *services)
         {"/grpc.health.v1.Health/Check", .request_type = &grpc__health__v1__health_check_request__descriptor,
          .handle = check},
         {"/grpc.health.v1.Health/Watch", .request_type = &grpc__health__v1__health_check_request__descriptor,
-         .handle = watch},
+         .handle = watch, .lasts = true},
     };
     return cuzk_grpc_server_add(server, methods, CUZK_COUNT_OF(methods), services);
 }

@@ -4,11 +4,14 @@
 #include "base/pages.h"
 #include "base/utf8.h"
 #include "cuzk/v1/proving.pb-c.h"
+#include "engine/policy/terms.h"
 #include "grpc/submission.h"
 #include "net/timer.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+enum { SMALL_UPLOAD_BYTES = 1 << 20 };
 
 typedef enum { SUBMIT_PROOF, PROVE, AWAIT_PROOF } job_method;
 
@@ -73,10 +76,19 @@ static void reply_with_receipt(errand *job) {
     cuzk_call_reply(job->call, &response.base);
 }
 
+/* Curio repeats a refused call at once, and would spend all its tries on one drain. Refused only when the daemon stops,
+ * it spends one, and the next waits in the socket's backlog. */
+static void hold_for_successor(cuzk_call *call) {
+    cuzk_log(CUZK_LOG_INFO, NULL, "holding a request until the drain ends, so that its retry reaches the next daemon");
+    cuzk_call_park(call);
+}
+
 /* Called after each thing that happens to an errand. Frees it once no letter can still come. */
 static void advance(errand *job) {
     if (!job->back) return;
-    if (job->status != CUZK_OK) {
+    if (job->status == CUZK_ERR_UNAVAILABLE && job->services->has_successor) {
+        if (job->call) hold_for_successor(job->call);
+    } else if (job->status != CUZK_OK) {
         if (job->call) cuzk_call_finish(job->call, cuzk_grpc_code_of(job->status), job->error);
     } else if (job->method == SUBMIT_PROOF) {
         if (job->call) reply_with_receipt(job);
@@ -91,6 +103,7 @@ static void advance(errand *job) {
 static void on_back(void *context) {
     errand *job = context;
     job->back = true;
+    job->services->uploads_unpacking--;
     advance(job);
 }
 
@@ -113,31 +126,57 @@ static void on_result(void *context, const cuzk_result *result) {
     cuzk_mailbox_post(job->services->loop, &job->ending, on_ended, job);
 }
 
-/* An upload is reserved twice, for itself and for its decoded copy, which the engine takes over. */
-static cuzk_status admit(cuzk_services *services, size_t length, int32_t kind) {
-    if (cuzk_engine_current_state(services->engine) >= CUZK_ENGINE_DRAINING)
-        return CUZK_FAIL(CUZK_ERR_UNAVAILABLE, "the daemon is draining, and takes no new jobs");
-    cuzk_status status = cuzk_engine_reserve(services->engine, length, kind);
-    if (status == CUZK_OK && (status = cuzk_engine_reserve(services->engine, length, kind)) != CUZK_OK) {
-        cuzk_engine_unreserve(services->engine, length);
-        cuzk_error_prefix("decoding takes twice the request's size");
-    }
-    if (status != CUZK_OK) cuzk_log(CUZK_LOG_WARN, NULL, "refused a request: %s", cuzk_error_message());
+/* No WinningPoSt is large, so a large message that says it is one gets none of its room. */
+static int32_t believable_kind(int32_t kind, size_t length) {
+    return kind == CUZK_KIND_WINNING_POST && length > SMALL_UPLOAD_BYTES ? 0 : kind;
+}
+
+/* Some encoders put the kind after the payload. A small message of unknown kind may be a WinningPoSt, so sealing must
+ * not crowd it out; but nor may it crowd out one that is known to be. */
+static cuzk_urgency urgency_of(int32_t kind, size_t length) {
+    if (kind == CUZK_KIND_WINNING_POST) return CUZK_CRITICAL;
+    const bool may_be_winning = kind == 0 && length <= SMALL_UPLOAD_BYTES;
+    return kind == CUZK_KIND_WINDOW_POST || may_be_winning ? CUZK_URGENT : CUZK_ROUTINE;
+}
+
+/* An upload is reserved twice over: for itself, and for its decoded copy, which the engine takes over. */
+static cuzk_status reserve(cuzk_services *services, cuzk_call *call, size_t length, int32_t kind) {
+    cuzk_status status;
+    do
+        status = cuzk_engine_reserve(services->engine, 2 * length, kind);
+    while (status == CUZK_ERR_BUSY && cuzk_call_displace_upload(call));
     return status;
-}
-
-static cuzk_status admit_submit(void *services, size_t length, const uint8_t *head, size_t head_length) {
-    return admit(services, length, cuzk_submission_peek_kind(head, head_length, false));
-}
-
-static cuzk_status admit_prove(void *services, size_t length, const uint8_t *head, size_t head_length) {
-    return admit(services, length, cuzk_submission_peek_kind(head, head_length, true));
 }
 
 static void forget(void *context, size_t length) {
     const cuzk_services *services = context;
-    cuzk_engine_unreserve(services->engine, length);
-    cuzk_engine_unreserve(services->engine, length);
+    cuzk_engine_unreserve(services->engine, 2 * length);
+}
+
+static cuzk_status admit(cuzk_services *services, cuzk_call *call, size_t length, int32_t claimed_kind) {
+    const int32_t kind = believable_kind(claimed_kind, length);
+    if (cuzk_is_sealing(kind) && cuzk_engine_is_ending(cuzk_engine_current_state(services->engine))) {
+        if (!services->has_successor)
+            return CUZK_FAIL(CUZK_ERR_UNAVAILABLE, "the daemon is draining, and takes no new sealing jobs");
+        hold_for_successor(call);
+        return CUZK_OK;
+    }
+    cuzk_status status = cuzk_call_set_urgency(call, urgency_of(kind, length));
+    if (status == CUZK_OK) status = reserve(services, call, length, kind);
+    if (status == CUZK_OK) return CUZK_OK;
+    cuzk_log(CUZK_LOG_WARN, NULL, "refused a request: %s", cuzk_error_message());
+    cuzk_engine_count_refusal(services->engine, claimed_kind);
+    return status;
+}
+
+static cuzk_status admit_submit(void *services, cuzk_call *call, size_t length, const uint8_t *head,
+                                size_t head_length) {
+    return admit(services, call, length, cuzk_submission_peek_kind(head, head_length, false));
+}
+
+static cuzk_status admit_prove(void *services, cuzk_call *call, size_t length, const uint8_t *head,
+                               size_t head_length) {
+    return admit(services, call, length, cuzk_submission_peek_kind(head, head_length, true));
 }
 
 static cuzk_status decode_and_submit(errand *job) {
@@ -188,8 +227,9 @@ static void receive(cuzk_services *services, cuzk_call *call, cuzk_upload upload
         return;
     }
     job->upload = upload;
-    cuzk_mailbox_post(upload.length <= CUZK_MIB ? services->small_uploads : services->large_uploads, &job->trip,
-                      run_trip, job);
+    services->uploads_unpacking++;
+    cuzk_mailbox_post(upload.length <= SMALL_UPLOAD_BYTES ? services->small_uploads : services->large_uploads,
+                      &job->trip, run_trip, job);
 }
 
 static void receive_submit(void *services, cuzk_call *call, cuzk_upload upload) {
@@ -243,7 +283,7 @@ cuzk_status cuzk_serve_jobs(cuzk_grpc_server *server, cuzk_services *services) {
         {CUZK_PROVING_METHOD("SubmitProof"), .admit = admit_submit, .receive = receive_submit, .forget = forget},
         {CUZK_PROVING_METHOD("Prove"), .admit = admit_prove, .receive = receive_prove, .forget = forget},
         {CUZK_PROVING_METHOD("AwaitProof"), .request_type = &cuzk__v1__await_proof_request__descriptor,
-         .handle = await_proof},
+         .handle = await_proof, .lasts = true},
         {CUZK_PROVING_METHOD("CancelProof"), .request_type = &cuzk__v1__cancel_proof_request__descriptor,
          .handle = cancel_proof},
     };

@@ -133,9 +133,9 @@ static void reflect(void *context, cuzk_call *call, ProtobufCMessage *message) {
 cuzk_status cuzk_serve_reflection(cuzk_grpc_server *server) {
     static const cuzk_grpc_method methods[] = {
         {"/grpc.reflection.v1.ServerReflection/ServerReflectionInfo", .handle = reflect, .streams_requests = true,
-         .request_type = &grpc__reflection__v1__server_reflection_request__descriptor},
+         .lasts = true, .request_type = &grpc__reflection__v1__server_reflection_request__descriptor},
         {"/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo", .handle = reflect, .streams_requests = true,
-         .request_type = &grpc__reflection__v1__server_reflection_request__descriptor},
+         .lasts = true, .request_type = &grpc__reflection__v1__server_reflection_request__descriptor},
     };
     return cuzk_grpc_server_add(server, methods, CUZK_COUNT_OF(methods), NULL);
 }

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "server/documents.h"
 #include "server/page/page.h"
+#include "server/readiness.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,10 +11,15 @@
 enum { FORBIDDEN = 403 };
 
 static cuzk_status write_health(FILE *out, cuzk_engine *engine) {
-    const cuzk_engine_state state = cuzk_engine_current_state(engine);
-    if (state != CUZK_ENGINE_READY) return CUZK_FAIL(CUZK_ERR_UNAVAILABLE, "%s", cuzk_engine_state_name(state));
-    fprintf(out, "%s\n", cuzk_engine_state_name(state));
-    return CUZK_OK;
+    cuzk_health health;
+    cuzk_engine_health(engine, &health);
+    char *text = cuzk_describe_health(&health, "\n");
+    if (!text) return CUZK_OUT_OF_MEMORY();
+    fprintf(out, "%s\n", text);
+    const cuzk_status status =
+        health.state == CUZK_ENGINE_READY ? CUZK_OK : CUZK_FAIL(CUZK_ERR_UNAVAILABLE, "%s", text);
+    free(text);
+    return status;
 }
 
 /* A writer that fails gives 503, with its message as the body. */
@@ -45,12 +51,19 @@ static const route *find_route(const char *path) {
     return NULL;
 }
 
-static void on_request(struct evhttp_request *request, void *context) {
-    const cuzk_status_port *port = context;
+static bool is_allowed(cuzk_status_port *port, struct evhttp_request *request) {
     const struct sockaddr *peer = evhttp_connection_get_addr(evhttp_request_get_connection(request));
+    pthread_mutex_lock(&port->lock);
+    const bool allowed = peer && cuzk_peer_allowed(&port->allow, peer);
+    pthread_mutex_unlock(&port->lock);
+    return allowed;
+}
+
+static void on_request(struct evhttp_request *request, void *context) {
+    cuzk_status_port *port = context;
     const route *found = find_route(cuzk_http_path(request));
     char *text = NULL;
-    if (!peer || !cuzk_peer_allowed(&port->config->allow, peer)) {
+    if (!is_allowed(port, request)) {
         cuzk_http_add_header(request, "Connection", "close");
         cuzk_http_send(request, FORBIDDEN, CUZK_TEXT_TYPE, "this address is not allowed\n");
     } else if (!found) {
@@ -66,13 +79,50 @@ static void on_request(struct evhttp_request *request, void *context) {
     free(text);
 }
 
-cuzk_status cuzk_status_port_open(cuzk_status_port *port, cuzk_listener *listener, const cuzk_config *config,
-                                  cuzk_engine *engine) {
-    *port = (cuzk_status_port){.config = config, .engine = engine};
+cuzk_status cuzk_status_port_open(cuzk_status_port *port, const cuzk_config *config, unsigned max_connections) {
+    *port = (cuzk_status_port){.base = event_base_new(), .lock = PTHREAD_MUTEX_INITIALIZER, .allow = config->allow};
+    if (!port->base) return CUZK_FAIL(CUZK_ERR_IO, "cannot start the status port's event loop");
+    CUZK_TRY(cuzk_mailbox_new(&port->mailbox, port->base));
+    if (!config->status_listen.host[0]) return CUZK_OK;
+    if (cuzk_listener_open(&port->listener, port->base, &config->status_listen, 0) != CUZK_OK) {
+        cuzk_log(CUZK_LOG_ERROR, NULL, "there is no status port: %s", cuzk_error_message());
+        return CUZK_OK;
+    }
+    cuzk_log(CUZK_LOG_INFO, NULL, "HTTP listens on %s", cuzk_address_format(&port->listener.address).text);
     /* HAProxy's health check asks with OPTIONS unless told otherwise. */
     const cuzk_http_options options = {.methods = EVHTTP_REQ_GET | EVHTTP_REQ_HEAD | EVHTTP_REQ_OPTIONS,
+                                       .max_connections = max_connections,
                                        .timeout_seconds = config->read_timeout_seconds,
                                        .handle = on_request,
                                        .context = port};
-    return cuzk_http_new(&port->http, listener, &options);
+    return cuzk_http_new(&port->http, &port->listener, &options);
+}
+
+static void *run_loop(void *base) {
+    if (event_base_loop(base, EVLOOP_NO_EXIT_ON_EMPTY) < 0)
+        cuzk_log(CUZK_LOG_ERROR, NULL, "the status port's event loop failed");
+    return NULL;
+}
+
+cuzk_status cuzk_status_port_serve(cuzk_status_port *port, cuzk_engine *engine) {
+    port->engine = engine;
+    port->running = pthread_create(&port->thread, NULL, run_loop, port->base) == 0;
+    return port->running ? CUZK_OK : CUZK_FAIL(CUZK_ERR_MEMORY, "out of memory or threads");
+}
+
+void cuzk_status_port_set_allow_list(cuzk_status_port *port, const cuzk_allow_list *allow) {
+    pthread_mutex_lock(&port->lock);
+    port->allow = *allow;
+    pthread_mutex_unlock(&port->lock);
+}
+
+void cuzk_status_port_close(cuzk_status_port *port) {
+    if (port->running) {
+        event_base_loopexit(port->base, NULL);
+        pthread_join(port->thread, NULL);
+    }
+    cuzk_mailbox_free(port->mailbox);
+    cuzk_http_free(port->http);
+    cuzk_listener_close(&port->listener);
+    if (port->base) event_base_free(port->base);
 }

@@ -1,19 +1,35 @@
-/* The status port. It only reads. */
+/* The status port. It only reads, and has a thread of its own, so that no watcher can delay a proof. */
 #ifndef CUZK_SERVER_STATUS_PORT_H
 #define CUZK_SERVER_STATUS_PORT_H
 
 #include "engine/engine.h"
 #include "net/http.h"
+#include "net/mailbox.h"
+
+#include <pthread.h>
 
 typedef struct {
-    cuzk_http *http; /* close the port by freeing this */
-    const cuzk_config *config;
+    struct event_base *base;
+    cuzk_mailbox *mailbox; /* for other work on its thread */
+    cuzk_listener listener;
+    cuzk_http *http;
     cuzk_engine *engine;
+    pthread_t thread;
+    bool running;
+    pthread_mutex_t lock; /* of `allow` */
+    cuzk_allow_list allow;
 } cuzk_status_port;
 
-/* Takes the listener's socket if it succeeds. `port` must stay in place, and the configuration and the engine must
- * outlive it. */
-cuzk_status cuzk_status_port_open(cuzk_status_port *port, cuzk_listener *listener, const cuzk_config *config,
-                                  cuzk_engine *engine);
+/* Binds the socket, if there is to be one. Proofs matter more than their status, so a failure of that is only logged.
+ * `port` must stay in place, and be closed even if this fails. */
+cuzk_status cuzk_status_port_open(cuzk_status_port *port, const cuzk_config *config, unsigned max_connections);
+
+/* Starts the thread. The engine must outlive the port. */
+cuzk_status cuzk_status_port_serve(cuzk_status_port *port, cuzk_engine *engine);
+
+void cuzk_status_port_set_allow_list(cuzk_status_port *port, const cuzk_allow_list *allow);
+
+/* Runs what is in the mailbox first. `port` may be all zero. */
+void cuzk_status_port_close(cuzk_status_port *port);
 
 #endif

@@ -264,7 +264,8 @@ static void a_reservation_passes_to_its_job(void **state) {
     assert_ok(cuzk_engine_reserve(rig.engine, bytes, CUZK_KIND_POREP));
     assert_fails(cuzk_engine_reserve(rig.engine, 10 * CUZK_MIB, CUZK_KIND_POREP), CUZK_ERR_BUSY, "full");
     assert_ok(cuzk_engine_reserve(rig.engine, 19 * CUZK_MIB, CUZK_KIND_WINDOW_POST));
-    assert_ok(cuzk_engine_reserve(rig.engine, CUZK_MIB, 0));
+    assert_fails(cuzk_engine_reserve(rig.engine, CUZK_MIB, CUZK_KIND_SNAP), CUZK_ERR_BUSY, "full");
+    assert_ok(cuzk_engine_reserve(rig.engine, CUZK_MIB, CUZK_KIND_WINNING_POST));
     cuzk_engine_unreserve(rig.engine, 20 * CUZK_MIB);
 
     call *job = draft(SMALL_POREP, 0);

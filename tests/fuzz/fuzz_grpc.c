@@ -96,7 +96,7 @@ static void play(rig *r, script_step step, char *payload) {
         methods_answer_held(step.detail % (CUZK_GRPC_UNAVAILABLE + 1), payload);
         break;
     case STEP_DRAIN:
-        cuzk_grpc_server_drain(r->server);
+        cuzk_grpc_server_dismiss_clients(r->server);
         break;
     default:
         if (!r->stopped) cuzk_grpc_server_stop(r->server);

@@ -39,10 +39,18 @@ static void handle_stream(void *context, cuzk_call *call, ProtobufCMessage *requ
     cuzk_call_send(call, request);
 }
 
-static cuzk_status admit(void *context, size_t length, const uint8_t *head, size_t head_length) {
-    (void)context, (void)head;
+/* The first byte chooses an urgency, or else parking. */
+static cuzk_status admit(void *context, cuzk_call *call, size_t length, const uint8_t *head, size_t head_length) {
+    (void)context;
     require(length <= CUZK_GRPC_MAX_MESSAGE_BYTES && head_length == cuzk_min(length, CUZK_GRPC_HEAD_BYTES));
-    if (admitted_bytes + length > CUZK_MIB) return CUZK_FAIL(CUZK_ERR_MEMORY, "the queue is full");
+    const unsigned choice = head_length ? head[0] % (CUZK_CRITICAL + 2) : CUZK_ROUTINE;
+    if (choice > CUZK_CRITICAL) {
+        cuzk_call_park(call);
+        return CUZK_OK;
+    }
+    CUZK_TRY(cuzk_call_set_urgency(call, (cuzk_urgency)choice));
+    while (admitted_bytes + length > CUZK_MIB)
+        if (!cuzk_call_displace_upload(call)) return CUZK_FAIL(CUZK_ERR_MEMORY, "the queue is full");
     admitted_bytes += length;
     return CUZK_OK;
 }
@@ -63,7 +71,7 @@ static void receive(void *context, cuzk_call *call, cuzk_upload upload) {
 
 static const cuzk_grpc_method methods[] = {
     [METHOD_UNARY] = {"/fuzz/Unary", .request_type = REQUEST_TYPE, .handle = handle_unary},
-    [METHOD_HELD] = {"/fuzz/Held", .request_type = REQUEST_TYPE, .handle = handle_held},
+    [METHOD_HELD] = {"/fuzz/Held", .request_type = REQUEST_TYPE, .handle = handle_held, .lasts = true},
     [METHOD_STREAM] = {"/fuzz/Stream", .request_type = REQUEST_TYPE, .handle = handle_stream, .streams_requests = true},
     [METHOD_UPLOAD] = {"/fuzz/Upload", .admit = admit, .receive = receive, .forget = forget},
 };

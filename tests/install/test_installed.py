@@ -71,6 +71,7 @@ class Installation(Case):
             "share/cuzk/deploy/grafana/dashboard.json",
             "share/cuzk/deploy/haproxy/haproxy.cfg",
             "share/doc/cuzk/install.md",
+            "lib/systemd/system/cuzk.socket",
             "lib/sysusers.d/cuzk.conf",
         ):
             self.assertTrue((prefix / name).is_file(), name)
@@ -169,9 +170,14 @@ class Prefix(Installation):
         unit = self.prefix / "lib/systemd/system/cuzk.service"
         hiding = "PrivateDevices|DevicePolicy|DeviceAllow|ProtectClock|PrivateTmp|DynamicUser|ProcSubset|PrivateNetwork"
         self.assertNotRegex(unit.read_text(), f"(?m)^({hiding})=")
+        self.assertRegex(unit.read_text(), r"(?m)^ExecReload=.*kill -HUP")
+        socket, sample = unit.with_suffix(".socket"), (self.prefix / "share/cuzk/cuzk.toml").read_text()
+        (path,) = re.findall(r"(?m)^ListenStream=(.*)$", socket.read_text())
+        self.assertIn(f'\nlisten = "unix://{path}"\n', sample)
         if not shutil.which("systemd-analyze"):
             self.skipTest("systemd-analyze is not installed")
-        self.assertNotIn("cuzk.service", run("systemd-analyze", "verify", "--man=no", unit).stderr)
+        complaints = run("systemd-analyze", "verify", "--man=no", unit, socket).stderr
+        self.assertNotRegex(complaints, r"cuzk\.(service|socket)")
 
 
 @unittest.skipUnless(shutil.which("dpkg-shlibdeps"), "dpkg-dev is not installed")

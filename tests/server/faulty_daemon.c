@@ -1,9 +1,13 @@
 /* The daemon on fake GPUs that take orders. Usage: faulty-daemon CONFIG [ORDER]
- * Each line of standard input is an order for every device, and is echoed once it holds. */
+ * Each line of standard input is an order for every device, and is echoed once it holds. With the ORDER
+ * hold-opening, the devices open only after the first line. With CUZK_TOY set every circuit is the toy one, and
+ * CUZK_STALL_SECONDS is how long a silent device gets. */
 #include "engine/fake_device.h"
+#include "engine/toy_workload.h"
 #include "server/daemon.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 static fake_device fakes[CUZK_MAX_DEVICES];
@@ -15,7 +19,13 @@ static bool obey(fake_device *fake, const char *order) {
         fake->main_steps.closed = true;
     } else if (strcmp(order, "hold-loads") == 0) {
         fake->main_loads.closed = true;
+    } else if (strcmp(order, "hang") == 0) { /* like hold, but with no checkpoint */
+        fake->hangs = true;
+        fake->main_steps.closed = true;
+    } else if (strcmp(order, "hold-decodes") == 0) { /* of toy requests with that quirk */
+        toy.decodes.closed = true;
     } else if (strcmp(order, "release") == 0) {
+        toy.decodes.closed = false;
         fake->main_steps.closed = false;
         fake->main_loads.closed = false;
     } else if (strcmp(order, "fail") == 0) { /* the next quotient gives an error */
@@ -56,6 +66,9 @@ static void close_fake(cuzk_device *device) {
 }
 
 static cuzk_status open_fakes(cuzk_devices *devices, const cuzk_device_settings *settings) {
+    char line[64];
+    if (strcmp(first_order, "hold-opening") == 0 && read(STDIN_FILENO, line, sizeof line) > 0)
+        dprintf(STDOUT_FILENO, "release\n");
     for (unsigned i = 0; i < cuzk_max(settings->ordinal_count, 1); i++) {
         cuzk_device *cpu;
         CUZK_TRY(cuzk_cpu_open(&cpu, &(cuzk_device_options){0}));
@@ -77,7 +90,12 @@ int main(int count, char **arguments) {
     cuzk_config_defaults(&config);
     if (count > 2) first_order = arguments[2];
     cuzk_status status = count > 1 ? cuzk_config_read(&config, arguments[1]) : CUZK_FAIL(CUZK_ERR_INPUT, "no CONFIG");
-    if (status == CUZK_OK) status = cuzk_daemon_run_with(&config, open_fakes);
+    const char *stall_seconds = getenv("CUZK_STALL_SECONDS");
+    if (stall_seconds) config.engine.stall_seconds = strtod(stall_seconds, NULL);
+    if (getenv("CUZK_TOY")) config.engine.workload = &toy_workload;
+    if (status == CUZK_OK) status = cuzk_log_never_block();
+    if (status == CUZK_OK) status = cuzk_daemon_run(&config, &(cuzk_daemon_hooks){.open_devices = open_fakes});
+    cuzk_log_flush();
     for (unsigned i = 0; i < CUZK_MAX_DEVICES; i++)
         if (fakes[i].misused || fakes[i].keys || fakes[i].host_blocks)
             status = CUZK_FAIL(CUZK_ERR_INTERNAL, "device %u was misused, or not all was given back to it", i);

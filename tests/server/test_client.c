@@ -23,7 +23,7 @@ static cuzk_client *client;
 
 static void *run_daemon(void *unused) {
     (void)unused;
-    daemon_status = cuzk_daemon_run(&config);
+    daemon_status = cuzk_daemon_run(&config, &(cuzk_daemon_hooks){.open_devices = cuzk_devices_open});
     return NULL;
 }
 

@@ -37,12 +37,16 @@ class LoopbackNames(socketserver.BaseRequestHandler):
 
 
 class Pool(Case):
-    def start(self, count: int) -> list[Daemon]:
-        daemons, text = [Daemon(self, name=f"prover{number + 1}") for number in range(count)], CONFIG.read_text()
+    def listing(self, daemons: list[Daemon]) -> str:
+        text = CONFIG.read_text()
         for number, daemon in enumerate(daemons):
             addresses = f"{daemon.address} port {port_of(daemon.http)}"
             text = re.sub(rf"(?<=server prover{number + 1} )\S+ port \d+", addresses, text)
-        self.start_haproxy(text, count)
+        return text
+
+    def start(self, count: int) -> list[Daemon]:
+        daemons = [Daemon(self, name=f"prover{number + 1}") for number in range(count)]
+        self.start_haproxy(self.listing(daemons), count)
         return daemons
 
     def start_haproxy(self, text: str, daemons: int, *environment: str) -> None:
@@ -69,9 +73,9 @@ class Pool(Case):
             with connection.makefile() as answer:
                 return answer.read()
 
-    def column(self, name: str) -> list[str]:
+    def column(self, name: str, backend: str = "provers") -> list[str]:
         rows = csv.DictReader(self.admin("show stat").splitlines())
-        return [row[name] for row in rows if row["svname"].startswith("prover")]
+        return [row[name] for row in rows if row["# pxname"] == backend and row["svname"].startswith("prover")]
 
     def send(self, count: int) -> None:
         """Starts that many tasks at once, each with a sample of its own."""
@@ -104,7 +108,8 @@ class Pool(Case):
         tasks = self.finish()
         self.assertEqual(drained.process.wait(PATIENCE_SECONDS), 0)
         self.assertRegex(drained.log(), r"(?s)draining.* proved in ")
-        self.assertTrue(any(task["failures"] for task in tasks), tasks)
+        self.assertLess(killed.log().count(" proved in "), 2)
+        self.assertNotRegex(self.haproxy.log(), r"ALERT.*config")
         # No proof was made twice, so those of the drain reached the client.
         self.assertLessEqual(sum(daemon.log().count(" proved in ") for daemon in (drained, survivor)), len(tasks))
         self.haproxy.wait_for(lambda: self.column("status") == ["DOWN", "DOWN", "UP"])
@@ -118,6 +123,22 @@ class Pool(Case):
         self.send(2)
         self.assertEqual([task["failures"] for task in self.finish()], [[]] * 4)
         self.assertEqual(staying.status()["counters"]["total_completed"], 3)
+
+    def test_an_unready_daemon_gets_calls_only_when_none_is_ready(self) -> None:
+        cuzk("setup", "wpost-2k", "--params", self.folder / "keys", "--seed", KEY_SEED)
+        unready = Daemon(self, "--set", "srs.preload=porep-2k", name="unready", keys=self.folder / "keys")
+        ready = Daemon(self, name="ready")
+        self.start_haproxy(self.listing([unready, ready]), 1)
+        self.haproxy.wait_for(lambda: self.column("status") == ["DOWN", "UP"])
+        self.send(2)
+        self.wait_for_jobs(ready, 2)
+        ready.process.terminate()
+        self.assertEqual(ready.process.wait(PATIENCE_SECONDS), 0)
+        self.haproxy.wait_for(lambda: self.column("status", "last_resort") == ["UP", "DOWN"])
+        self.haproxy.wait_for(lambda: self.column("status") == ["DOWN", "DOWN"])
+        self.send(1)
+        self.assertEqual([task["failures"] for task in self.finish()], [[]] * 3)
+        self.assertEqual((unready.status()["state"], unready.status()["counters"]["total_completed"]), ("unready", 1))
 
     def test_a_client_that_leaves_stops_its_jobs(self) -> None:
         [daemon] = self.start(1)

@@ -61,6 +61,8 @@ class Manifests(Case):
         self.objects = {(each["kind"], each["metadata"]["name"]): each for each in stored}
         self.names_and_ports_agree("provers")
         self.names_and_ports_agree("pool")
+        everyone, ready = (self.objects["Service", name]["spec"] for name in ("all-provers", "provers"))
+        self.assertEqual(everyone, ready | {"publishNotReadyAddresses": True})
         self.provers_have_what_they_need(self.objects["Deployment", "provers"]["spec"]["template"]["spec"])
 
         # The server really does judge.

@@ -102,19 +102,23 @@ void cuzk_settings_warn_unused(const char *used) {
     }
 }
 
-static cuzk_status apply_options(void) {
+static cuzk_status apply_options(cuzk_config *config) {
     for (unsigned i = 0; i < override_count; i++)
-        CUZK_TRY(cuzk_config_set(&settings, overrides[i].key, overrides[i].value));
+        CUZK_TRY(cuzk_config_set(config, overrides[i].key, overrides[i].value));
+    return CUZK_OK;
+}
+
+cuzk_status cuzk_settings_read_for_daemon(cuzk_config *config) {
+    cuzk_config_defaults(config);
+    CUZK_TRY(cuzk_config_read(config, config_path));
+    CUZK_TRY(apply_options(config));
+    cuzk_config_read_environment(config);
     return CUZK_OK;
 }
 
 cuzk_status cuzk_settings_for_daemon(cuzk_config **config) {
     *config = &settings;
-    cuzk_config_defaults(&settings);
-    CUZK_TRY(cuzk_config_read(&settings, config_path));
-    CUZK_TRY(apply_options());
-    cuzk_config_read_environment(&settings);
-    return CUZK_OK;
+    return cuzk_settings_read_for_daemon(&settings);
 }
 
 cuzk_status cuzk_settings_for_command(cuzk_config **config) {
@@ -122,7 +126,7 @@ cuzk_status cuzk_settings_for_command(cuzk_config **config) {
     cuzk_config_defaults(&settings);
     settings.devices.choice = CUZK_CHOOSE_AUTO;
     if (config_path) CUZK_TRY(cuzk_config_read(&settings, config_path));
-    CUZK_TRY(apply_options());
+    CUZK_TRY(apply_options(&settings));
     cuzk_config_start_log(&settings);
     return CUZK_OK;
 }

@@ -26,6 +26,9 @@ void cuzk_settings_warn_unused(const char *used);
  */
 cuzk_status cuzk_settings_for_daemon(cuzk_config **config);
 
+/* The same, read afresh into the caller's memory. Any thread may call it. */
+cuzk_status cuzk_settings_read_for_daemon(cuzk_config *config);
+
 /* Another command reads only a file that is named, and its default device is auto. This starts the log. */
 cuzk_status cuzk_settings_for_command(cuzk_config **config);
 

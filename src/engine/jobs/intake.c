@@ -19,12 +19,13 @@ static cuzk_status add_job(cuzk_engine *engine, cuzk_job **out, const cuzk_submi
     unsigned live[CUZK_KINDS] = {0};
     for (const cuzk_job *job = engine->jobs->queue; job; job = job->next)
         live[cuzk_kind_index(job->kind)] += !job->warm_up_for;
-    CUZK_TRY(cuzk_budget_has_place(&engine->budget, live, kind));
-    cuzk_job_name name = {0};
-    CUZK_TRY(cuzk_name_choose(engine, &name, request->request_id));
 
     /* Until it is decoded, the claim is taken to be as large as the payload. */
     const uint64_t payload = payload_bytes(request), message = cuzk_max(submission->reserved_bytes, payload);
+    CUZK_TRY(cuzk_budget_can_ever_take(&engine->budget, message + payload, kind));
+    CUZK_TRY(cuzk_budget_has_place(&engine->budget, live, kind));
+    cuzk_job_name name = {0};
+    CUZK_TRY(cuzk_name_choose(engine, &name, request->request_id));
     CUZK_TRY(cuzk_budget_enqueue(&engine->budget, message + payload, kind));
     cuzk_job *job = cuzk_job_new(engine, kind, cuzk_priority_of(request));
     if (!job) {

@@ -52,11 +52,18 @@ static uint64_t share_of(uint64_t bound, int32_t kind) {
     return kind == CUZK_KIND_WINNING_POST ? bound : bound - bound / 16;
 }
 
+cuzk_status cuzk_budget_can_ever_take(const cuzk_budget *budget, uint64_t bytes, int32_t kind) {
+    const uint64_t limit = share_of(budget->queue_bytes, kind);
+    if (bytes <= limit) return CUZK_OK;
+    return CUZK_FAIL(CUZK_ERR_MEMORY,
+                     "the request needs %s with its decoded copy, and the queue can never give it more than %s: raise "
+                     "scheduler.max_queued_bytes",
+                     cuzk_format_size(bytes).text, cuzk_format_size(limit).text);
+}
+
 cuzk_status cuzk_budget_enqueue(cuzk_budget *budget, uint64_t bytes, int32_t kind) {
     const uint64_t limit = share_of(budget->queue_bytes, kind), used = budget->used[CUZK_USE_REQUESTS];
-    if (bytes > limit)
-        return CUZK_FAIL(CUZK_ERR_MEMORY, "the request needs %s, and the queue can never give it more than %s",
-                         cuzk_format_size(bytes).text, cuzk_format_size(limit).text);
+    CUZK_TRY(cuzk_budget_can_ever_take(budget, bytes, kind));
     if (used > limit - bytes)
         return CUZK_FAIL(CUZK_ERR_BUSY, "the queue is full: the request needs %s, and %s of %s are taken",
                          cuzk_format_size(bytes).text, cuzk_format_size(used).text, cuzk_format_size(limit).text);

@@ -37,6 +37,9 @@ void cuzk_budget_refund(cuzk_budget *budget, cuzk_use use, uint64_t bytes);
 /* Makes `*charged`, which is what one holder has been charged so far, equal to `bytes`. */
 void cuzk_budget_adjust(cuzk_budget *budget, cuzk_use use, uint64_t *charged, uint64_t bytes);
 
+/* CUZK_ERR_MEMORY if a request is larger than its kind's whole part of the queue. */
+cuzk_status cuzk_budget_can_ever_take(const cuzk_budget *budget, uint64_t bytes, int32_t kind);
+
 /* Charges a request if its kind's part of the queue has room. Kind 0 is unknown. */
 cuzk_status cuzk_budget_enqueue(cuzk_budget *budget, uint64_t bytes, int32_t kind);
 

@@ -51,6 +51,7 @@ type daemon struct {
 	folder  string
 	config  string
 	process *exec.Cmd
+	prepare func(*exec.Cmd) // may change the process before it starts
 	exited  chan struct{}
 	awaited bool
 	log     lockedBuffer
@@ -73,6 +74,11 @@ func shortFolder(t *testing.T) string {
 func configure(t *testing.T, settings ...string) *daemon {
 	d := &daemon{t: t, folder: shortFolder(t), exited: make(chan struct{})}
 	d.config = filepath.Join(d.folder, "cuzk.toml")
+	d.rewrite(settings...)
+	return d
+}
+
+func (d *daemon) rewrite(settings ...string) {
 	var lines []string
 	seen := map[string]bool{}
 	for _, line := range append(settings[:len(settings):len(settings)],
@@ -86,7 +92,6 @@ func configure(t *testing.T, settings ...string) *daemon {
 		seen[key] = true
 	}
 	check(os.WriteFile(d.config, []byte(strings.Join(lines, "\n")), 0o600))
-	return d
 }
 
 // launch runs a command line that serves d's configuration. Unless the test waits for its exit, it must later stop
@@ -96,6 +101,9 @@ func (d *daemon) launch(environment []string, command ...string) *daemon {
 	d.process.Env = append(append(os.Environ(), "RUST_LOG=", "NOTIFY_SOCKET="), environment...)
 	d.process.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	d.process.Stderr = &d.log
+	if d.prepare != nil {
+		d.prepare(d.process)
+	}
 	d.orders, d.replies = must(d.process.StdinPipe()), bufio.NewReader(must(d.process.StdoutPipe()))
 	check(d.process.Start())
 	go func() {
@@ -128,7 +136,7 @@ func (d *daemon) connect() *daemon {
 }
 
 func (d *daemon) ready() *daemon {
-	d.connect().awaitLog(`\bready("|\n)`)
+	d.connect().awaitLog(`\bready("|\n)|started, but not ready`)
 	return d
 }
 
@@ -141,6 +149,18 @@ func start(t *testing.T, settings ...string) *daemon {
 func startFaulty(t *testing.T, settings ...string) *daemon {
 	d := configure(t, settings...)
 	return d.launch(nil, faultyDaemon, d.config).ready()
+}
+
+// launchToy runs that daemon on circuits that take milliseconds. A shell runs `first` before it.
+func (d *daemon) launchToy(first string, order ...string) *daemon {
+	return d.launch([]string{"CUZK_TOY=1"},
+		append([]string{"sh", "-c", first + `; exec "$@"`, "sh", faultyDaemon, d.config}, order...)...)
+}
+
+const toyKeys = "srs.dev_keys = " + seed
+
+func startToy(t *testing.T, settings ...string) *daemon {
+	return configure(t, append(settings, toyKeys)...).launchToy("ulimit -n 1024").ready()
 }
 
 // order takes the words that faulty_daemon.c lists.

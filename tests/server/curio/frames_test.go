@@ -25,6 +25,7 @@ import (
 // rawClient writes the frames that grpc-go never would, a call at a time.
 type rawClient struct {
 	*http2.Framer
+	conn   net.Conn
 	stream uint32
 	body   []byte
 }
@@ -39,7 +40,7 @@ func (d *daemon) dialSocket() net.Conn {
 func (d *daemon) dialRaw() *rawClient {
 	conn := d.dialSocket()
 	must(io.WriteString(conn, http2.ClientPreface))
-	raw := &rawClient{Framer: http2.NewFramer(conn, conn)}
+	raw := &rawClient{Framer: http2.NewFramer(conn, conn), conn: conn}
 	raw.ReadMetaHeaders = hpack.NewDecoder(4096, nil)
 	check(raw.WriteSettings())
 	must(raw.ReadFrame())
@@ -89,6 +90,9 @@ func (raw *rawClient) goAways() (count int) {
 		if err == io.EOF {
 			return count
 		}
+		if ping, ok := frame.(*http2.PingFrame); ok {
+			_ = raw.WritePing(true, ping.Data) // fails if the daemon has given up waiting for it
+		}
 		if goAway, ok := must(frame, err).(*http2.GoAwayFrame); ok && goAway.ErrCode == http2.ErrCodeNo {
 			count++
 		}
@@ -106,7 +110,7 @@ func framed(message []byte) []byte {
 func encodeProve(request client.Request) []byte {
 	message := dynamicpb.NewMessage(client.Contract.Messages().ByName("ProveRequest"))
 	check(protojson.Unmarshal(must(json.Marshal(client.Fields{"submit": request})), message))
-	return must(proto.Marshal(message))
+	return must(client.InOrder{}.Marshal(message))
 }
 
 func sectorOf(request client.Request, index int) string {
@@ -214,10 +218,13 @@ func TestSlowAndIdleClientsTimeOutButNotOneThatWaitsForAProof(t *testing.T) {
 }
 
 func TestAnIdleConnectionMakesWayAtTheLimit(t *testing.T) {
+	const spareConnections = 2
 	d := start(t, "daemon.max_connections = 2")
 	oldest := d.dialSocket()
 	must(oldest.Read(make([]byte, 1)))
-	d.dialRaw()
+	for range 1 + spareConnections {
+		d.dialRaw()
+	}
 	d.ask("GetStatus", client.Fields{})
 	must(io.ReadAll(oldest))
 }

@@ -12,8 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"google.golang.org/grpc/codes"
-
 	"cuzk/tests/curio/client"
 )
 
@@ -23,20 +21,6 @@ func expectNoStart(d *daemon, parts ...string) {
 	d.t.Helper()
 	d.expectExit(failedToStart)
 	contains(d.t, d.log.String(), parts...)
-}
-
-func TestTheFirstSignalDrains(t *testing.T) {
-	d := startFaulty(t)
-	running := d.proveHeld(t.Context(), d.conn, window)
-	bystander := d.dialRaw()
-	d.signal(syscall.SIGTERM)
-	equal(t, bystander.goAways(), 2)
-	expectCode(t, d.prove(otherWindow).err, codes.Unavailable, "draining")
-	d.ask("GetStatus", client.Fields{})
-	d.order("release")
-	expectProof(t, <-running, window)
-	d.expectExit(0)
-	equal(t, len(must(os.ReadDir(d.folder+"/run"))), 0)
 }
 
 func TestTheSecondSignalCancels(t *testing.T) {
@@ -119,23 +103,50 @@ func TestThreadsFollowAffinity(t *testing.T) {
 	expectProof(t, d.prove(window), window)
 }
 
+// manager stands in for systemd's end of NOTIFY_SOCKET.
+type manager struct{ net.PacketConn }
+
+func newManager(t *testing.T, name string) manager {
+	socket := must(net.ListenPacket("unixgram", name))
+	t.Cleanup(func() { socket.Close() })
+	check(socket.SetDeadline(time.Now().Add(patience)))
+	return manager{socket}
+}
+
+// hear reads up to the next message that has these words, and gives it.
+func (m manager) hear(words string) string {
+	for buffer := make([]byte, 8192); ; {
+		length, _, err := m.ReadFrom(buffer)
+		check(err)
+		if message := string(buffer[:length]); strings.Contains(message, words) {
+			return message
+		}
+	}
+}
+
 func TestSystemdHearsOfReadinessAndStopping(t *testing.T) {
 	folder := shortFolder(t)
 	for _, name := range []string{folder + "/notify", "@" + folder} {
-		manager := must(net.ListenPacket("unixgram", name))
-		defer manager.Close()
-		check(manager.SetDeadline(time.Now().Add(patience)))
-		hear := func(word string) {
-			for text := make([]byte, 256); !strings.Contains(string(text), word); {
-				_, _, err := manager.ReadFrom(text)
-				check(err)
-			}
-		}
+		systemd := newManager(t, name)
 		d := configure(t).serve("NOTIFY_SOCKET=" + name)
-		hear("READY=1")
+		equal(t, systemd.hear("READY=1"), "READY=1\nSTATUS=ready")
 		equal(t, d.connect().status("state"), any("ready"))
 		d.signal(syscall.SIGTERM)
-		hear("STOPPING=1")
+		systemd.hear("STOPPING=1")
 		d.expectExit(0)
 	}
+}
+
+func TestAManagerThatDoesNotListenHoldsUpNoProof(t *testing.T) {
+	name := shortFolder(t) + "/notify"
+	systemd := newManager(t, name)
+	for full := false; !full; {
+		filler := must(syscall.Socket(syscall.AF_UNIX, syscall.SOCK_DGRAM|syscall.SOCK_CLOEXEC, 0))
+		full = syscall.Sendto(filler, nil, syscall.MSG_DONTWAIT, &syscall.SockaddrUnix{Name: name}) != nil
+		check(syscall.Close(filler))
+	}
+	d := configure(t).serve("NOTIFY_SOCKET=" + name).ready()
+	expectProof(t, d.prove(window), window)
+	systemd.hear("READY=1")
+	systemd.Close()
 }

@@ -127,3 +127,27 @@ func expectProof(t *testing.T, got answer, request client.Request) {
 		t.Errorf("%s: %v", request.RequestID, err)
 	}
 }
+
+// toy is a request for launchToy's daemon, as large as Curio's are where it matters: grpc-go repeats a call by itself
+// only if its message is under 256 KiB.
+func toy(kind int, id string) client.Request {
+	size := 300 << 10
+	if kind == client.WinningPoSt {
+		size = 160 << 10
+	}
+	return client.Request{RequestID: id, ProofKind: kind, VanillaProof: make([]byte, size)}
+}
+
+// slow makes a toy request wait while the daemon has the order hold-decodes.
+func slow(request client.Request) client.Request {
+	request.MinerID = 16
+	return request
+}
+
+// expectCompleted is for toy proofs, which only the daemon itself can verify.
+func expectCompleted(t *testing.T, got answer) {
+	t.Helper()
+	if got.err != nil || got.Err() != nil || len(got.Proof) == 0 {
+		t.Errorf("got no proof: %v, %v", got.err, got.Err())
+	}
+}

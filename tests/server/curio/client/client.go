@@ -8,6 +8,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/dynamicpb"
 )
@@ -21,6 +22,19 @@ func Dial(address string, options ...grpc.DialOption) (*grpc.ClientConn, error) 
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithDefaultCallOptions(grpc.MaxCallSendMsgSize(MaxMessageBytes), grpc.MaxCallRecvMsgSize(MaxMessageBytes)),
 	}, options...)...)
+}
+
+// InOrder writes a message's fields by number, as Curio's generated code does. Dynamic messages would shuffle them.
+type InOrder struct{}
+
+func (InOrder) Name() string { return "proto" }
+
+func (InOrder) Marshal(message any) ([]byte, error) {
+	return proto.MarshalOptions{Deterministic: true}.Marshal(message.(proto.Message))
+}
+
+func (InOrder) Unmarshal(data []byte, message any) error {
+	return proto.Unmarshal(data, message.(proto.Message))
 }
 
 // Fields is a message as proto3 JSON has it.
@@ -37,7 +51,7 @@ func Call(ctx context.Context, conn *grpc.ClientConn, name string, request, resp
 	if err := protojson.Unmarshal(text, in); err != nil {
 		return err
 	}
-	if err := conn.Invoke(ctx, "/"+Service+"/"+name, in, out); err != nil || response == nil {
+	if err := conn.Invoke(ctx, "/"+Service+"/"+name, in, out, grpc.ForceCodec(InOrder{})); err != nil || response == nil {
 		return err
 	}
 	if text, err = (protojson.MarshalOptions{EmitDefaultValues: true}).Marshal(out); err != nil {

@@ -23,24 +23,10 @@ var (
 	pause   = flag.Duration("pause", 3*time.Second, "between a task's attempts")
 )
 
-// The failures after which Curio gives a task up.
-var failureLimit = map[int]int{client.PoRep: 10, client.Snap: 3, client.WindowPoSt: 5, client.WinningPoSt: 1}
-
 type outcome struct {
 	File     string   `json:"file"`
 	Proved   bool     `json:"proved"`
 	Failures []string `json:"failures"`
-}
-
-func attempt(conn *grpc.ClientConn, request client.Request, proofPath string) error {
-	result, err := client.Prove(context.Background(), conn, request.AsCurio())
-	if err != nil {
-		return err
-	}
-	if err := result.Err(); err != nil {
-		return err
-	}
-	return os.WriteFile(proofPath, result.Proof, 0o644)
 }
 
 func runTask(conn *grpc.ClientConn, file string) outcome {
@@ -48,16 +34,13 @@ func runTask(conn *grpc.ClientConn, file string) outcome {
 	if err != nil {
 		log.Fatal(err)
 	}
-	task := outcome{File: file, Failures: []string{}}
-	for len(task.Failures) < failureLimit[request.ProofKind] {
-		err := attempt(conn, request, file+".proof")
-		if task.Proved = err == nil; task.Proved {
-			break
+	proof, failures := client.RunTask(context.Background(), conn, request.AsCurio(), *pause)
+	if proof != nil {
+		if err := os.WriteFile(file+".proof", proof, 0o644); err != nil {
+			log.Fatal(err)
 		}
-		task.Failures = append(task.Failures, err.Error())
-		time.Sleep(*pause)
 	}
-	return task
+	return outcome{File: file, Proved: proof != nil, Failures: failures}
 }
 
 func main() {
