@@ -71,6 +71,18 @@ static cuzk_status read_size_or_auto(void *field, const char *text) {
     return read_size(field, strcasecmp(text, "auto") == 0 ? "0" : text);
 }
 
+static cuzk_status read_safety_margin(void *field, const char *text) {
+    cuzk_engine_settings *engine = field;
+    engine->safety_margin_is_set = true;
+    return read_size(&engine->safety_margin_bytes, text);
+}
+
+static cuzk_status read_vram_limit(void *field, const char *text) {
+    if (strcasecmp(text, "all") != 0) return read_size_or_auto(field, text);
+    *(uint64_t *)field = CUZK_VRAM_ALL;
+    return CUZK_OK;
+}
+
 static cuzk_status read_duration(void *field, const char *text) {
     return cuzk_parse_duration(field, text);
 }
@@ -196,11 +208,11 @@ static const cuzk_table_row settings[] = {
     ONE("srs.allow_dev_params", read_switch, engine.allow_dev_params),
     ONE("srs.dev_keys", read_dev_seed, engine),
     ONE("memory.total_budget", read_size_or_auto, engine.budget_bytes),
-    ONE("memory.safety_margin", read_size, engine.safety_margin_bytes),
+    ONE("memory.safety_margin", read_safety_margin, engine),
     ONE("memory.eviction_min_idle", read_duration, engine.eviction_min_idle_seconds),
     ONE("gpus.backend", read_backend, devices.choice),
     LIST("gpus.devices", add_ordinal, clear_ordinals, devices),
-    ONE("gpus.vram_limit", read_size_or_auto, devices.vram_limit),
+    ONE("gpus.vram_limit", read_vram_limit, devices.vram_limit),
     ONE("gpus.portable", read_switch, devices.portable),
     ONE("gpus.max_failures", read_positive_count, engine.max_device_failures),
     ONE("gpus.set_aside", read_duration, engine.set_aside_seconds),

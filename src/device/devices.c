@@ -30,11 +30,12 @@ static cuzk_status open_card(cuzk_device **device, const cuzk_device_settings *s
         sharers += settings->ordinals[i] == ordinal;
     options.vram_limit = settings->vram_limit;
     if (sharers > 1) {
+        const uint64_t of_card = settings->vram_limit == CUZK_VRAM_AUTO ? CUZK_VRAM_AUTO : CUZK_VRAM_ALL;
         cuzk_device *whole = NULL;
-        CUZK_TRY(cuzk_cuda_open(&whole, &(cuzk_device_options){.ordinal = ordinal}));
+        CUZK_TRY(cuzk_cuda_open(&whole, &(cuzk_device_options){.ordinal = ordinal, .vram_limit = of_card}));
         const uint64_t part = whole->vram_bytes / sharers;
         whole->ops->close(whole);
-        if (!options.vram_limit || part < options.vram_limit) options.vram_limit = part;
+        if (options.vram_limit == CUZK_VRAM_AUTO || part < options.vram_limit) options.vram_limit = part;
     }
     return cuzk_cuda_open(device, &options);
 }

@@ -12,7 +12,7 @@ typedef struct {
     cuzk_device_choice choice;
     int ordinals[CUZK_MAX_DEVICES]; /* an ordinal that repeats gives logical devices that share its card equally */
     unsigned ordinal_count;         /* 0 for every card. The CPU is one device, whatever the list */
-    uint64_t vram_limit;            /* for each device; 0 for none */
+    uint64_t vram_limit;            /* for each device, as for cuzk_vram_allowance */
     bool portable;
 } cuzk_device_settings;
 

@@ -134,6 +134,7 @@ double cuzk_device_checkpoint_unlocking(cuzk_engine_device *device, cuzk_lane la
 void cuzk_device_enter(cuzk_engine_device *device, cuzk_device_call *call) {
     *call = (cuzk_device_call){.next = device->calls, .began = cuzk_engine_now(device->engine)};
     device->calls = call;
+device->call_count++;
     cuzk_unlock(device->engine);
 }
 
@@ -147,12 +148,16 @@ void cuzk_device_leave(cuzk_engine_device *device, cuzk_device_call *call) {
 
 cuzk_status cuzk_device_poll_unlocking(cuzk_engine_device *device) {
     uint64_t used = 0, free_bytes = 0;
+    const uint64_t count_if_alone = device->calls ? 0 : device->call_count + 1;
     cuzk_device_call call;
     cuzk_device_enter(device, &call);
     const cuzk_status status = device->backend->ops->memory(device->backend, &used, &free_bytes);
     cuzk_device_leave(device, &call);
+    const bool alone = device->call_count == count_if_alone;
+    if (alone) device->measured_at = call.began;
     if (status == CUZK_ERR_DEVICE_LOST) cuzk_device_failed(device, status);
     if (status != CUZK_OK) return status;
+    if (alone) device->vram_for_us = used + free_bytes;
     device->vram_used = used;
     device->vram_free = free_bytes;
     device->vram_peak = cuzk_max(device->vram_peak, used);
@@ -165,6 +170,12 @@ static void poll_task(cuzk_engine *engine, void *subject) {
     cuzk_engine_device *device = subject;
     cuzk_device_poll_unlocking(device);
     device->polling = false;
+}
+
+void cuzk_device_poll_soon(cuzk_engine_device *device) {
+    if (device->polling || device->state == CUZK_DEVICE_LOST || device->engine->life == CUZK_LIFE_STOPPED) return;
+    device->polling = true;
+    cuzk_task_post(&device->engine->tasks, &device->poll_task, poll_task, device);
 }
 
 /* The CPU is never stalled: when it is silent, it is at more urgent work. */
@@ -197,9 +208,7 @@ void cuzk_device_keep_up(cuzk_engine_device *device, double now) {
     const uint64_t at = ++device->sample_count % CUZK_LOAD_SAMPLES;
     device->samples[at].time = now;
     device->samples[at].busy_seconds = cuzk_device_busy_seconds(device, now);
-    if (device->polling || device->state == CUZK_DEVICE_LOST || device->engine->life == CUZK_LIFE_STOPPED) return;
-    device->polling = true;
-    cuzk_task_post(&device->engine->tasks, &device->poll_task, poll_task, device);
+cuzk_device_poll_soon(device);
 }
 
 void cuzk_device_report(const cuzk_engine_device *device, cuzk_device_view *view, double now) {

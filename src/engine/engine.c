@@ -12,15 +12,15 @@
  * which work gets something scarce. */
 static void ask_each_stage(cuzk_engine *engine) {
     cuzk_advance_devices(engine);
+    /* Before the keys, so that a preload that has failed wants its key no longer. */
+    cuzk_advance_key_calls(engine);
+    /* Before the lanes, so that a key that must move does so between two steps. */
+    cuzk_advance_keys(engine);
     /* Before the lanes, which hold sealing back for a WindowPoSt only if nothing stands in its way. */
     cuzk_advance_admission(engine);
-    /* Before the witnesses, since the pacer counts what still waits for a device; and before the keys, which are
-     * copied only to devices that have stayed idle. */
+    /* Before the witnesses, since the pacer counts what still waits for a device. */
     cuzk_advance_lanes(engine);
     cuzk_advance_witnesses(engine);
-    /* Before the key calls, since an eviction is answered only once the circuit has followed its key. */
-    cuzk_advance_keys(engine);
-    cuzk_advance_key_calls(engine);
     cuzk_advance_decoding(engine);
     cuzk_advance_lifecycle(engine);
     cuzk_advance_health(engine);
@@ -66,7 +66,7 @@ static cuzk_status take_settings(cuzk_engine *engine, const cuzk_engine_settings
     if (given->budget_bytes > limits.memory_bytes)
         cuzk_log(CUZK_LOG_WARN, NULL, "the memory budget of %s is cut to the %s that this process may use",
                  cuzk_format_size(given->budget_bytes).text, cuzk_format_size(limits.memory_bytes).text);
-    return cuzk_budget_init(&engine->budget, own, limits.memory_bytes);
+    return cuzk_budget_init(&engine->budget, own, &limits);
 }
 
 static cuzk_status start(cuzk_engine *engine, const cuzk_engine_settings *settings) {
@@ -124,7 +124,7 @@ void cuzk_engine_free(cuzk_engine *engine) {
         cuzk_wait_unlocking(engine);
     engine->closing = true;
     pthread_cond_signal(&engine->alarm);
-    cuzk_keys_free_unlocking(engine);
+    cuzk_keys_free(engine);
     cuzk_jobs_free(engine);
     cuzk_unlock(engine);
     if (engine->timer_runs) pthread_join(engine->timer, NULL);

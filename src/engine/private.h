@@ -52,6 +52,9 @@ typedef struct {
     } samples[CUZK_LOAD_SAMPLES];
     uint64_t sample_count;
     uint64_t vram_used, vram_free, vram_peak;
+    uint64_t vram_for_us; /* used and free together, as last measured while nothing of ours came or went */
+    double measured_at;
+    uint64_t call_count;
     bool polling;
     cuzk_task poll_task;
 } cuzk_engine_device;
@@ -192,8 +195,9 @@ double cuzk_device_checkpoint_unlocking(cuzk_engine_device *device, cuzk_lane la
 void cuzk_device_enter(cuzk_engine_device *device, cuzk_device_call *call);
 void cuzk_device_leave(cuzk_engine_device *device, cuzk_device_call *call);
 
-/* Asks the device for its VRAM figures and notes them. */
+/* Each asks the device for its VRAM figures and notes them; the second does so in a task. */
 cuzk_status cuzk_device_poll_unlocking(cuzk_engine_device *device);
+void cuzk_device_poll_soon(cuzk_engine_device *device);
 /* Once a second: looks for a stall, samples the load, and starts a poll. */
 void cuzk_device_keep_up(cuzk_engine_device *device, double now);
 void cuzk_device_report(const cuzk_engine_device *device, cuzk_device_view *view, double now);

@@ -32,6 +32,7 @@ typedef struct {
     const char *message;  /* empty on success */
     const uint8_t *proof; /* every partition verified, in order */
     size_t proof_bytes;   /* 0 on failure */
+    uint64_t bus_bytes, disk_bytes; /* what its steps moved to a GPU, and read of the key's file */
     double total_seconds;
     double stage_seconds[CUZK_STAGES]; /* partitions' times are added up, so the sum can pass total_seconds */
 } cuzk_result;

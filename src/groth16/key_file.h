@@ -49,6 +49,10 @@ static inline uint64_t cuzk_point_offset(const cuzk_params_layout *layout, cuzk_
 
 const char *cuzk_section_name(cuzk_section section);
 
+/* Converts and checks the bytes of point `index` of a section. A failure says where in the file that lies. */
+cuzk_status cuzk_params_decode_point(const cuzk_params *params, void *point, const uint8_t *bytes, cuzk_section section,
+                                     size_t index);
+
 /* False if the cache, which may be null, has nothing for the file as it is now. */
 bool cuzk_digest_recall(cuzk_digest *digest, const cuzk_key_file *file, const char *cache_directory);
 

@@ -1,4 +1,4 @@
-/* The structure of a .params file. Its points are read in load.c. */
+/* The structure of a .params file. Its points are read in params_source.c and params_checks.c. */
 #include "groth16/params.h"
 
 #include "base/numbers.h"

@@ -1,11 +1,11 @@
 /* Proving keys as .params files. A file is only ever read. Any fault of one, its absence included, is CUZK_ERR_KEY,
  * with the path and the cause.
  *
- * To load one: open, match (both are quick, so do them before anything large), the device's key_new, load, close. */
+ * To use one: open, match, make an image, check the digest, close. Any call here blocks while the file hangs. */
 #ifndef CUZK_GROTH16_PARAMS_H
 #define CUZK_GROTH16_PARAMS_H
 
-#include "device/device.h"
+#include "device/image.h"
 #include "groth16/vk.h"
 
 /* An open file whose sections' counts agree with its length. */
@@ -45,20 +45,21 @@ cuzk_status cuzk_params_vk(const cuzk_workers *workers, cuzk_vk **vk, const cuzk
 /* Fails unless the counts are the circuit's and the file starts with this verifying key. Either may be null. */
 cuzk_status cuzk_params_match(const cuzk_params *params, const cuzk_circuit *circuit, const cuzk_vk *vk);
 
-typedef struct {
-    const char *digest;          /* what the file must hash to; null to hash nothing */
-    const char *cache_directory; /* as for cuzk_digest_of_file; may be null */
-    cuzk_progress progress;
-} cuzk_load_options;
+/* An image that reads from the file, for `device` and others of its back end. This reads nothing, and `params` may be
+ * closed afterwards. Each point is checked to be on its curve before it is used, and each read that the file has not
+ * changed. The file stays open, so deleting it, or renaming another over it, does no harm. */
+cuzk_status cuzk_params_image(cuzk_image **image, const cuzk_params *params, cuzk_device *device,
+                              const cuzk_circuit *circuit);
 
-/* Fills every list of a new key, checking that each point is on its curve. If it fails, free the key. */
-cuzk_status cuzk_params_load(const cuzk_workers *workers, cuzk_device_key *key, const cuzk_params *params,
-                             const cuzk_load_options *options);
+/* Its source alone, for cuzk_image_new. */
+cuzk_status cuzk_params_source(cuzk_key_source **source, const cuzk_params *params, const cuzk_circuit *circuit);
 
-/* The host memory that a load holds at most while it runs. */
-uint64_t cuzk_params_load_bytes(const cuzk_workers *workers, const cuzk_circuit *circuit);
+/* Fails unless the file has this digest. Unless `cache_directory` remembers it, as for cuzk_digest_of_file, that hashes
+ * the whole file on the calling thread, at about 1 GB/s; the image may be filled meanwhile. `progress` may be null. */
+cuzk_status cuzk_params_check_digest(const cuzk_workers *workers, const cuzk_params *params, const char *digest,
+                                     const char *cache_directory, const cuzk_progress *progress);
 
-/* Checks every point of every section in the same way, with no circuit and no device. */
+/* Checks every point of every section, with no circuit and no device. */
 cuzk_status cuzk_params_scan(const cuzk_workers *workers, const cuzk_params *params);
 
 #endif

@@ -38,8 +38,8 @@ static cuzk_status write_to_key(void *context, size_t task) {
     const size_t skipped = task / CUZK_LISTS * KEY_TASK_POINTS, count = job->batch.parts[list].count;
     if (skipped >= count) return CUZK_OK;
     const void *points = point_at(job, cuzk_list_group(list), job->batch.parts[list].start + skipped);
-    return job->device->ops->key_write(job->key, list, job->batch.parts[list].first + skipped, points,
-                                       cuzk_min(KEY_TASK_POINTS, count - skipped));
+    return cuzk_key_write(job->key, list, job->batch.parts[list].first + skipped, points,
+                          cuzk_min(KEY_TASK_POINTS, count - skipped));
 }
 
 static cuzk_status write_h_to_file(void *context, size_t task) {
@@ -183,7 +183,15 @@ done:
 
 cuzk_status cuzk_setup_key(const cuzk_run *run, cuzk_device_key *key, cuzk_vk **vk, uint64_t seed) {
     generator job = {.run = run, .device = key->device, .circuit = key->circuit, .key = key};
-    return generate(&job, vk, seed);
+    cuzk_vk *made = NULL;
+    CUZK_TRY(generate(&job, &made, seed));
+    cuzk_key_commit(key);
+    if (!cuzk_key_is_whole(key)) {
+        cuzk_vk_free(made);
+        return CUZK_FAIL(CUZK_ERR_MEMORY, "a key from a seed needs room for every point, in VRAM or in RAM");
+    }
+    *vk = made;
+    return CUZK_OK;
 }
 
 cuzk_status cuzk_setup_vk(const cuzk_run *run, cuzk_device *device, cuzk_vk **vk, const cuzk_circuit *circuit,

@@ -3,10 +3,11 @@
 #ifndef CUZK_GROTH16_SETUP_H
 #define CUZK_GROTH16_SETUP_H
 
-#include "device/device.h"
+#include "device/key.h"
 #include "groth16/vk.h"
 
-/* Fills every list of a new key, with no disk. If it fails, free the key. */
+/* Fills all empty room of a key and of its image, which has no file; between them they must have room for every point.
+ * One call at a time for an image. */
 cuzk_status cuzk_setup_key(const cuzk_run *run, cuzk_device_key *key, cuzk_vk **vk, uint64_t seed);
 
 /* The verifying key alone, for a small part of the work. */

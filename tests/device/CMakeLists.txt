@@ -12,6 +12,9 @@ cuzk_test(device_cpu_large COMMAND test_device cpu --large LABELS slow heavy)
 cuzk_test(device_cuda COMMAND test_device cuda LABELS gpu)
 set_tests_properties(device_cuda PROPERTIES COST 100) # the longest of `make test-gpu`, so it starts first
 
+cuzk_test(ranges)
+cuzk_test(host_array)
+cuzk_test(needs LABELS heavy)
 cuzk_test(vector_kernels)
 cuzk_test(fma_field)
 

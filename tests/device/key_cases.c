@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const uint64_t ample_room = 8 * CUZK_GIB;
-
 /* Like a PoRep, like a PoSt, one whose rows fill its domain, and one that the circuit builder made. */
 enum { MOSTLY_BITS, ONLY_WIDES, FULL_DOMAIN, TOY, KEYS };
 static known_key *keys[KEYS];
@@ -47,6 +45,10 @@ int free_shared_keys(void **state) {
     return 0;
 }
 
+static cuzk_device_key *load_resident(const known_key *known, cuzk_device *device, cuzk_lane lane) {
+    return known_key_load(known, device, lane, 100, CUZK_WORKSPACE_BEST);
+}
+
 static void check_sums(const known_key *known, cuzk_device_key *key, size_t batch, const char *situation) {
     check_quotient_sum(known, key, &suite.run, 0, situation);
     check_witness_sums(known, key, &suite.run, 0, batch, situation);
@@ -54,7 +56,7 @@ static void check_sums(const known_key *known, cuzk_device_key *key, size_t batc
 
 static void check_on_new_device(const known_key *known, cuzk_device_options options, size_t batch) {
     cuzk_device *device = open_device(options);
-    cuzk_device_key *key = known_key_load(known, device, CUZK_LANE_MAIN, ample_room);
+    cuzk_device_key *key = load_resident(known, device, CUZK_LANE_MAIN);
     if (key) {
         check_sums(known, key, batch, "resident");
         device->ops->key_free(key);
@@ -68,7 +70,7 @@ void key_sums_take_every_batch_size(void **state) {
     cuzk_device *device = open_device((cuzk_device_options){0});
     for (size_t which = 0; which < KEYS; which++) {
         const known_key *known = shared_key(which);
-        cuzk_device_key *key = known_key_load(known, device, CUZK_LANE_MAIN, ample_room);
+        cuzk_device_key *key = load_resident(known, device, CUZK_LANE_MAIN);
         if (!key) continue;
         for (size_t witness = 0; witness < by_scale(2, QUOTIENT_WITNESSES, QUOTIENT_WITNESSES); witness++)
             check_quotient_sum(known, key, &suite.run, witness, "resident");
@@ -96,11 +98,10 @@ void key_sums_take_every_domain_size(void **state) {
         snprintf(name, sizeof name, "a circuit of %u rows", rows);
         const size_t batch = log_size < 20 ? 2 : 10;
         known_key *known = new_random_key(name, (circuit_recipe){rows, log_size / 3, log_size < 20 ? 80 : 98}, batch);
-        cuzk_device_key *key = known_key_load(known, device, CUZK_LANE_MAIN, ample_room);
+        cuzk_device_key *key = load_resident(known, device, CUZK_LANE_MAIN);
         if (key) {
             check_sums(known, key, batch, "resident");
-            if (log_size == 20 && expect_ok(device->ops->key_move(key, &suite.run.workers, 0)))
-                check_sums(known, key, batch, "streamed");
+            if (log_size == 20 && known_key_move(key, 71)) check_all_sums(known, key, &suite.run, batch, "streamed");
             device->ops->key_free(key);
         }
         known_key_free(known);
@@ -125,41 +126,34 @@ void key_sums_take_any_options(void **state) {
     end_test();
 }
 
-static uint64_t least_room(cuzk_device *device, const cuzk_circuit *circuit) {
-    uint64_t low = 0, high = ample_room;
-    while (low < high) {
-        const uint64_t middle = (low + high) / 2;
-        cuzk_footprint plan;
-        const cuzk_status status = device->ops->key_plan(device, &plan, circuit, CUZK_LANE_MAIN, middle);
-        expect(status == CUZK_OK || status == CUZK_ERR_MEMORY, "status %d: %s", status, cuzk_error_message());
-        if (status == CUZK_OK)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
-}
-
 static uint64_t used_vram(cuzk_device *device) {
     uint64_t used = 0, unused;
     expect_ok(device->ops->memory(device, &used, &unused));
     return used;
 }
 
+static uint64_t total_of(cuzk_list_bytes bytes) {
+    uint64_t total = 0;
+    for (cuzk_list list = 0; list < CUZK_LISTS; list++)
+        total += bytes.of[list];
+    return total;
+}
+
 static void check_moves(const known_key *known, cuzk_device_key *key, size_t batch) {
     cuzk_device *device = key->device;
-    const uint64_t total = key->vram_bytes + key->host_bytes;
-    const uint64_t allowances[] = {ample_room, 0, total / 2, ample_room};
-    const char *const situations[] = {"moved into VRAM", "moved out of VRAM", "half in VRAM", "moved back into VRAM"};
-    for (size_t i = 0; i < by_scale(2, CUZK_COUNT_OF(allowances), CUZK_COUNT_OF(allowances)); i++) {
-        begin_case("%s, %s", known->name, situations[i]);
-        if (!expect_ok(device->ops->key_move(key, &suite.run.workers, allowances[i]))) return;
-        expect(key->vram_bytes + key->host_bytes == total, "its size changed");
-        if (device->backend == CUZK_BACKEND_CPU)
-            expect(key->vram_bytes == 0, "it claims VRAM");
-        else
-            expect((key->host_bytes == 0) == (allowances[i] == ample_room), "the lists did not move");
-        if (device->backend != CUZK_BACKEND_CPU || i == 1) check_sums(known, key, batch, situations[i]);
+    const uint64_t total = total_of(needs_on(device, known->circuit).lists), without_prefixes = used_vram(device);
+    const unsigned percentages[] = {63, 100, 31, 0};
+    for (size_t i = 0; i < CUZK_COUNT_OF(percentages); i++) {
+        char situation[32];
+        snprintf(situation, sizeof situation, "%u%% in VRAM", percentages[i]);
+        begin_case("%s, %s", known->name, situation);
+        if (!known_key_move(key, percentages[i])) return;
+        const uint64_t in_vram = total_of(cuzk_key_held(key)), wanted = total * percentages[i] / 100;
+        expect(in_vram <= wanted && in_vram + CUZK_LISTS * sizeof(blst_p2_affine) > wanted, "%zu bytes moved",
+               (size_t)in_vram);
+        expect(in_vram + total_of(cuzk_image_held(key->image)) == total, "RAM does not hold just the rest");
+        if (device->backend != CUZK_BACKEND_CPU) expect(used_vram(device) == without_prefixes + in_vram, "miscounted");
+        if (suite.scale == SCALE_GPU || percentages[i] == 31) check_all_sums(known, key, &suite.run, batch, situation);
     }
 }
 
@@ -169,20 +163,42 @@ void keys_work_resident_and_streamed(void **state) {
         const known_key *known = shared_key(variant % 2 ? ONLY_WIDES : MOSTLY_BITS);
         const size_t batch = variant % 2 ? 2 : by_scale(2, 2, CUZK_MAX_BATCH);
         cuzk_device *device = open_device((cuzk_device_options){.max_chunk = variant < 2 ? 0 : 3000});
-        begin_case("planning %s", known->name);
-        const uint64_t room = least_room(device, known->circuit);
-        cuzk_device_key *key = known_key_load(known, device, CUZK_LANE_MAIN, room);
+        const cuzk_needs needs = needs_on(device, known->circuit);
+        const uint64_t idle = used_vram(device), least = needs.workspace_vram_bytes[CUZK_WORKSPACE_LEAST];
+        cuzk_device_key *key = known_key_load(known, device, CUZK_LANE_MAIN, 0, CUZK_WORKSPACE_LEAST);
         if (key) {
-            expect(key->host_bytes > 0, "nothing is in host memory");
+            expect(idle <= CUZK_IDLE_VRAM_BYTES, "an idle device holds %zu bytes", (size_t)idle);
+            expect(used_vram(device) == idle + needs.key_vram_bytes + least, "it does not hold what it said it needs");
             check_sums(known, key, batch, "in the least room");
             check_moves(known, key, batch);
-            const uint64_t with_key = used_vram(device), held = key->vram_bytes;
             device->ops->key_free(key);
             begin_case("freeing %s", known->name);
-            expect(with_key - used_vram(device) == held, "it did not return the VRAM that it held");
+            expect_ok(device->ops->workspace_resize(device, CUZK_LANE_MAIN, 0));
+            expect(used_vram(device) == idle, "it did not return the VRAM that it held");
         }
         device->ops->close(device);
     }
+    end_test();
+}
+
+void a_key_with_no_file_needs_room_for_every_point(void **state) {
+    (void)state;
+    const known_key *known = shared_key(FULL_DOMAIN);
+    cuzk_device *device = open_device((cuzk_device_options){0});
+    cuzk_device_key *key = load_resident(known, device, CUZK_LANE_MAIN);
+    if (key) {
+        begin_case("shrinking with no room in RAM");
+        cuzk_list_bytes shorter = cuzk_key_held(key);
+        shorter.of[CUZK_LIST_H] -= 1;
+        expect_ok(cuzk_key_resize(key, &shorter));
+        expect(!cuzk_key_is_whole(key), "it counts as whole");
+        blst_p1 sum;
+        const cuzk_status status = device->ops->quotient_sum(key, &suite.run, &sum, known->witnesses);
+        expect(status == CUZK_ERR_INTERNAL && strstr(cuzk_error_message(), "neither VRAM nor RAM"), "status %d",
+               status);
+        device->ops->key_free(key);
+    }
+    device->ops->close(device);
     end_test();
 }
 
@@ -191,7 +207,7 @@ void witnesses_may_lie_in_the_devices_host_memory(void **state) {
     known_key copy = *shared_key(FULL_DOMAIN);
     const size_t bytes = cuzk_witness_bytes(copy.circuit);
     cuzk_device *device = open_device((cuzk_device_options){0});
-    cuzk_device_key *key = known_key_load(&copy, device, CUZK_LANE_URGENT, ample_room);
+    cuzk_device_key *key = load_resident(&copy, device, CUZK_LANE_URGENT);
     void *memory = NULL;
     cuzk_device *pinner = open_device((cuzk_device_options){0});
     const bool pinned = expect_ok(pinner->ops->host_alloc(pinner, &suite.run.workers, &memory, bytes));
@@ -222,16 +238,18 @@ static cuzk_status interrupt(void *context) {
     return CUZK_OK;
 }
 
-typedef enum { QUOTIENT_SUM, WITNESS_SUMS, GENERATOR, OPERATIONS } operation;
-static const char *const operation_names[] = {"quotient_sum", "witness_sums", "multiply_generator"};
+typedef enum { QUOTIENT_SUM, WITNESS_SUMS, ALL_SUMS, GENERATOR, OPERATIONS } operation;
+static const char *const operation_names[] = {"quotient_sum", "witness_sums", "all_sums", "multiply_generator"};
 
 static cuzk_status run_unchecked(operation which, const known_key *known, cuzk_device_key *key, interruption *plan) {
-    const cuzk_run run = {suite.run.workers, interrupt, plan};
+    const cuzk_run run = {.workers = suite.run.workers, .checkpoint = interrupt, .context = plan};
     const cuzk_device_ops *ops = key->device->ops;
     cuzk_witness_sums sums[2];
+    blst_p1 quotients[2];
     blst_p1_affine points[8];
-    if (which == QUOTIENT_SUM) return ops->quotient_sum(key, &run, &sums[0].l, known->witnesses);
+    if (which == QUOTIENT_SUM) return ops->quotient_sum(key, &run, quotients, known->witnesses);
     if (which == WITNESS_SUMS) return ops->witness_sums(key, &run, sums, known->witnesses, CUZK_COUNT_OF(sums));
+    if (which == ALL_SUMS) return ops->all_sums(key, &run, quotients, sums, known->witnesses, CUZK_COUNT_OF(sums));
     return ops->multiply_generator(key->device, &run, CUZK_G1, points, known->logarithms[CUZK_LIST_H], 8);
 }
 
@@ -265,9 +283,9 @@ void a_checkpoint_cancels_and_the_device_goes_on(void **state) {
     (void)state;
     const known_key *known = shared_key(MOSTLY_BITS);
     cuzk_device *device = open_with_short_slices();
-    cuzk_device_key *key = known_key_load(known, device, CUZK_LANE_MAIN, ample_room);
+    cuzk_device_key *key = load_resident(known, device, CUZK_LANE_MAIN);
     for (size_t streamed = 0; key && streamed < by_scale(1, 1, 2); streamed++) {
-        if (streamed) expect_ok(device->ops->key_move(key, &suite.run.workers, 0));
+        if (streamed) known_key_move(key, 0);
         for (operation which = 0; which < OPERATIONS; which++)
             check_cancelling(which, known, key);
         check_sums(known, key, 2, streamed ? "streamed, after cancelling" : "after cancelling");
@@ -282,7 +300,7 @@ static void check_preempting(const known_key *known, cuzk_device_key *key, cuzk_
         const size_t chosen[] = {count_checkpoints(which, known, key) / 2, 2};
         for (size_t i = 0; i < by_scale(1, 2, 2); i++) {
             interruption plan = {.chosen_call = chosen[i], .caller = pthread_self(), .urgent_key = urgent_key};
-            const cuzk_run run = {suite.run.workers, interrupt, &plan};
+            const cuzk_run run = {.workers = suite.run.workers, .checkpoint = interrupt, .context = &plan};
             if (which == QUOTIENT_SUM)
                 check_quotient_sum(known, key, &run, 0, "pre-empted");
             else
@@ -319,10 +337,10 @@ void the_urgent_lane_runs_inside_and_beside_the_main_lane(void **state) {
     (void)state;
     const known_key *known = shared_key(MOSTLY_BITS), *urgent = shared_key(FULL_DOMAIN);
     cuzk_device *device = open_with_short_slices();
-    cuzk_device_key *key = known_key_load(known, device, CUZK_LANE_MAIN, ample_room);
-    cuzk_device_key *urgent_key = known_key_load(urgent, device, CUZK_LANE_URGENT, ample_room);
+    cuzk_device_key *key = load_resident(known, device, CUZK_LANE_MAIN);
+    cuzk_device_key *urgent_key = load_resident(urgent, device, CUZK_LANE_URGENT);
     for (size_t streamed = 0; key && urgent_key && streamed < by_scale(1, 1, 2); streamed++) {
-        if (streamed) expect_ok(device->ops->key_move(key, &suite.run.workers, 0));
+        if (streamed) known_key_move(key, 0);
         check_preempting(known, key, urgent_key);
         check_lanes_at_once(known, key, urgent_key);
     }

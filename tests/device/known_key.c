@@ -150,24 +150,50 @@ static cuzk_status write_part(void *context, size_t index) {
     const size_t part = PARTS - 1 - index % PARTS, length = cuzk_list_length(writer->known->circuit, list);
     const size_t first = length * part / PARTS, count = length * (part + 1) / PARTS - first;
     const uint8_t *points = writer->known->points[list];
-    return writer->key->device->ops->key_write(writer->key, list, first,
-                                               points + first * cuzk_point_bytes(cuzk_list_group(list)), count);
+    return cuzk_key_write(writer->key, list, first, points + first * cuzk_point_bytes(cuzk_list_group(list)), count);
 }
 
-cuzk_device_key *known_key_load(const known_key *known, cuzk_device *device, cuzk_lane lane, uint64_t vram_room) {
-    begin_case("loading %s in %zu bytes of VRAM", known->name, (size_t)vram_room);
-    cuzk_footprint plan;
+cuzk_needs needs_on(const cuzk_device *device, const cuzk_circuit *circuit) {
+    const cuzk_key_shape shape = cuzk_key_shape_of(circuit);
+    return cuzk_needs_of(&shape, 1, device->backend, device->batch_affine);
+}
+
+/* RAM first gets room for everything, so that the same order of calls serves both directions. */
+static cuzk_status move(cuzk_device_key *key, unsigned vram_percent) {
+    const cuzk_list_bytes none = {0}, all = needs_on(key->device, key->circuit).lists;
+    cuzk_list_bytes in_vram;
+    for (cuzk_list list = 0; list < CUZK_LISTS; list++)
+        in_vram.of[list] = all.of[list] * vram_percent / 100;
+    CUZK_TRY(cuzk_image_resize(key->image, key->device, &suite.run.workers, &none, &all));
+    CUZK_TRY(cuzk_key_resize(key, &in_vram));
+    CUZK_TRY(cuzk_key_fill(key, &suite.run));
+    return cuzk_image_resize(key->image, key->device, &suite.run.workers, &in_vram, &all);
+}
+
+bool known_key_move(cuzk_device_key *key, unsigned vram_percent) {
+    return expect_ok(move(key, vram_percent)) && expect(cuzk_key_is_whole(key), "points were lost");
+}
+
+cuzk_device_key *known_key_load(const known_key *known, cuzk_device *device, cuzk_lane lane, unsigned vram_percent,
+                                cuzk_workspace_size workspace) {
+    begin_case("loading %s with %u%% in VRAM", known->name, vram_percent);
+    const uint64_t workspace_bytes = needs_on(device, known->circuit).workspace_vram_bytes[workspace];
+    cuzk_image *image = NULL;
     key_writer writer = {.known = known};
-    if (!expect_ok(device->ops->key_plan(device, &plan, known->circuit, lane, vram_room)) ||
-        !expect_ok(device->ops->key_new(device, &suite.run.workers, &writer.key, known->circuit, lane, vram_room)))
+    cuzk_status status = device->ops->workspace_resize(device, lane, workspace_bytes);
+    if (status == CUZK_OK) status = cuzk_image_new(&image, device, known->circuit, NULL);
+    if (status == CUZK_OK) status = device->ops->key_new(device, &writer.key, image, lane);
+    cuzk_image_release(image);
+    if (status == CUZK_OK) status = move(writer.key, vram_percent);
+    if (status == CUZK_OK) status = cuzk_parallel(&suite.run.workers, CUZK_LISTS * PARTS, write_part, &writer);
+    if (!expect_ok(status)) {
+        device->ops->key_free(writer.key);
         return NULL;
-    expect(plan.key_vram_bytes + plan.workspace_vram_bytes <= vram_room, "the plan overruns the room");
-    expect(writer.key->vram_bytes == plan.key_vram_bytes && writer.key->host_bytes == plan.key_host_bytes,
-           "it holds %zu bytes of VRAM and %zu of RAM, but planned %zu and %zu", (size_t)writer.key->vram_bytes,
-           (size_t)writer.key->host_bytes, (size_t)plan.key_vram_bytes, (size_t)plan.key_host_bytes);
-    if (expect_ok(cuzk_parallel(&suite.run.workers, CUZK_LISTS * PARTS, write_part, &writer))) return writer.key;
-    device->ops->key_free(writer.key);
-    return NULL;
+    }
+    expect(!cuzk_key_is_whole(writer.key), "it counts as whole before its commit");
+    cuzk_key_commit(writer.key);
+    expect(cuzk_key_is_whole(writer.key) && cuzk_key_is_filled(writer.key), "its commit left it short");
+    return writer.key;
 }
 
 void check_quotient_sum(const known_key *known, cuzk_device_key *key, const cuzk_run *run, size_t witness,
@@ -179,18 +205,36 @@ void check_quotient_sum(const known_key *known, cuzk_device_key *key, const cuzk
     if (expect_ok(status)) expect_multiple("H", CUZK_G1, &sum, known->quotient_sums[witness]);
 }
 
-void check_witness_sums(const known_key *known, cuzk_device_key *key, const cuzk_run *run, size_t first, size_t count,
-                        const char *situation) {
-    cuzk_witness_sums sums[CUZK_MAX_BATCH];
-    memset(sums, 0x05, sizeof sums);
-    const cuzk_status status = key->device->ops->witness_sums(key, run, sums, known->witnesses + first, count);
+static void expect_witness_sums(const known_key *known, const cuzk_witness_sums *sums, size_t first, size_t count,
+                                const char *situation) {
     bool right = true;
     for (size_t i = 0; right && i < count; i++) {
-        begin_case("witness_sums of %s, witness %zu in a batch of %zu, %s", known->name, first + i, count, situation);
-        if (!expect_ok(status)) return;
+        begin_case("sums of %s, witness %zu in a batch of %zu, %s", known->name, first + i, count, situation);
         const cuzk_fr *want = known->witness_sums[first + i];
         right &= expect_multiple("L", CUZK_G1, &sums[i].l, want[CUZK_QUERY_L]);
         right &= expect_multiple("A", CUZK_G1, &sums[i].a, want[CUZK_QUERY_A]);
         right &= expect_multiple("B", CUZK_G2, &sums[i].b, want[CUZK_QUERY_B]);
     }
+}
+
+void check_witness_sums(const known_key *known, cuzk_device_key *key, const cuzk_run *run, size_t first, size_t count,
+                        const char *situation) {
+    cuzk_witness_sums sums[CUZK_MAX_BATCH];
+    memset(sums, 0x05, sizeof sums);
+    const cuzk_status status = key->device->ops->witness_sums(key, run, sums, known->witnesses + first, count);
+    begin_case("witness_sums of %s, a batch of %zu, %s", known->name, count, situation);
+    if (expect_ok(status)) expect_witness_sums(known, sums, first, count, situation);
+}
+
+void check_all_sums(const known_key *known, cuzk_device_key *key, const cuzk_run *run, size_t count,
+                    const char *situation) {
+    blst_p1 quotients[CUZK_MAX_BATCH];
+    cuzk_witness_sums sums[CUZK_MAX_BATCH];
+    memset(sums, 0x05, sizeof sums);
+    const cuzk_status status = key->device->ops->all_sums(key, run, quotients, sums, known->witnesses, count);
+    begin_case("all_sums of %s, a batch of %zu, %s", known->name, count, situation);
+    if (!expect_ok(status)) return;
+    for (size_t i = 0; i < cuzk_min(count, QUOTIENT_WITNESSES); i++)
+        expect_multiple("H", CUZK_G1, &quotients[i], known->quotient_sums[i]);
+    expect_witness_sums(known, sums, 0, count, situation);
 }

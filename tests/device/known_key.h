@@ -2,6 +2,8 @@
 #ifndef CUZK_TESTS_DEVICE_KNOWN_KEY_H
 #define CUZK_TESTS_DEVICE_KNOWN_KEY_H
 
+#include "device/key.h"
+#include "device/needs.h"
 #include "device/suite.h"
 
 typedef struct {
@@ -28,13 +30,22 @@ void known_key_invent_witnesses(known_key *known);
 void known_key_find_sums(known_key *known);
 enum { QUOTIENT_WITNESSES = 4 };
 
-/* Makes the key on a device, and checks what it holds against the plan. Null, as a failed expectation, if it fails. */
-cuzk_device_key *known_key_load(const known_key *known, cuzk_device *device, cuzk_lane lane, uint64_t vram_room);
+/* Makes the key on a device, with this percentage of each list in VRAM and the rest in RAM. The lane's workspace gets
+ * the size given. Null, as a failed expectation, if it fails. */
+cuzk_device_key *known_key_load(const known_key *known, cuzk_device *device, cuzk_lane lane, unsigned vram_percent,
+                                cuzk_workspace_size workspace);
+
+/* Moves its points so that VRAM has this percentage. False, as a failed expectation, if it fails. */
+bool known_key_move(cuzk_device_key *key, unsigned vram_percent);
+
+cuzk_needs needs_on(const cuzk_device *device, const cuzk_circuit *circuit);
 
 /* `situation` is for the failures. */
 void check_quotient_sum(const known_key *known, cuzk_device_key *key, const cuzk_run *run, size_t witness,
                         const char *situation);
 void check_witness_sums(const known_key *known, cuzk_device_key *key, const cuzk_run *run, size_t first, size_t count,
                         const char *situation);
+void check_all_sums(const known_key *known, cuzk_device_key *key, const cuzk_run *run, size_t count,
+                    const char *situation);
 
 #endif

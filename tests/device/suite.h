@@ -66,6 +66,7 @@ void key_sums_take_every_batch_size(void **state);
 void key_sums_take_every_domain_size(void **state);
 void key_sums_take_any_options(void **state);
 void keys_work_resident_and_streamed(void **state);
+void a_key_with_no_file_needs_room_for_every_point(void **state);
 void witnesses_may_lie_in_the_devices_host_memory(void **state);
 void a_checkpoint_cancels_and_the_device_goes_on(void **state);
 void the_urgent_lane_runs_inside_and_beside_the_main_lane(void **state);

@@ -68,6 +68,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(key_sums_take_every_domain_size),
         cmocka_unit_test(key_sums_take_any_options),
         cmocka_unit_test(keys_work_resident_and_streamed),
+        cmocka_unit_test(a_key_with_no_file_needs_room_for_every_point),
         cmocka_unit_test(witnesses_may_lie_in_the_devices_host_memory),
         cmocka_unit_test(a_checkpoint_cancels_and_the_device_goes_on),
         cmocka_unit_test(the_urgent_lane_runs_inside_and_beside_the_main_lane),

@@ -9,6 +9,8 @@ typedef struct {
     cuzk_lane lane;
     bool rotten;
     atomic_bool in_step;
+    cuzk_needs needs;
+    uint64_t prefix_bytes[CUZK_LISTS];
 } fake_key;
 
 static fake_device *fake_of(cuzk_device *device) {
@@ -32,15 +34,23 @@ static cuzk_status enter(fake_device *fake, fake_call call) {
     return CUZK_FAIL(error ? error : CUZK_ERR_DEVICE, "injected fault");
 }
 
-static void take_vram(fake_device *fake, uint64_t change) {
-    if ((fake->vram_used += change) > fake->base.vram_bytes) fake->misused = true;
+static uint64_t free_vram(const fake_device *fake, uint64_t foreign_bytes) {
+    const uint64_t taken = CUZK_IDLE_VRAM_BYTES + fake->vram_used + foreign_bytes;
+    return fake->base.vram_bytes - cuzk_min(fake->base.vram_bytes, taken);
+}
+
+static cuzk_status change_vram(fake_device *fake, uint64_t from_bytes, uint64_t to_bytes) {
+    if (to_bytes > from_bytes + free_vram(fake, 0)) fake->misused = true;
+    if (to_bytes > from_bytes + free_vram(fake, fake->foreign_bytes)) return CUZK_FAIL(CUZK_ERR_MEMORY, "out of VRAM");
+    fake->vram_used += to_bytes - from_bytes;
+    return CUZK_OK;
 }
 
 static cuzk_status memory(cuzk_device *device, uint64_t *used_bytes, uint64_t *free_bytes) {
     gate_pass(&fake_of(device)->polls, NULL, NULL);
     if (fake_of(device)->lost) return CUZK_FAIL(CUZK_ERR_DEVICE_LOST, "injected fault");
-    *used_bytes = fake_of(device)->vram_used;
-    *free_bytes = device->vram_bytes - cuzk_min(device->vram_bytes, *used_bytes + fake_of(device)->foreign_bytes);
+    *used_bytes = CUZK_IDLE_VRAM_BYTES + fake_of(device)->vram_used;
+    *free_bytes = free_vram(fake_of(device), fake_of(device)->foreign_bytes);
     return CUZK_OK;
 }
 
@@ -59,69 +69,80 @@ static void host_free(cuzk_device *device, void *block, size_t bytes) {
     free(block);
 }
 
-static cuzk_status lay_out(cuzk_footprint *footprint, cuzk_lane lane, uint64_t room) {
-    const uint64_t least = lane == CUZK_LANE_URGENT ? FAKE_URGENT_KEY : FAKE_ROWS;
-    const uint64_t whole = lane == CUZK_LANE_URGENT ? least : least + FAKE_LISTS;
-    if (room < least)
-        return CUZK_FAIL(CUZK_ERR_MEMORY, "the circuit needs %d MiB of VRAM, but %d MiB are free",
-                         (int)(least / CUZK_MIB), (int)(room / CUZK_MIB));
-    *footprint =
-        (cuzk_footprint){.key_vram_bytes = cuzk_min(room, whole), .key_host_bytes = whole - cuzk_min(room, whole)};
+static cuzk_status host_pin(cuzk_device *device, const cuzk_workers *workers, void *piece, size_t bytes) {
+    (void)workers, (void)piece, (void)bytes;
+    return enter(fake_of(device), CALL_HOST_PIN);
+}
+
+static bool host_unpin(cuzk_device *device, void *piece) {
+    (void)device, (void)piece;
+    return true;
+}
+
+static cuzk_status workspace_resize(cuzk_device *device, cuzk_lane lane, uint64_t bytes) {
+    fake_device *fake = fake_of(device);
+    if (fake->lane_users[lane]) fake->misused = true;
+    if (bytes) CUZK_TRY(enter(fake, CALL_WORKSPACE));
+    CUZK_TRY(change_vram(fake, fake->workspace_bytes[lane], bytes));
+    fake->workspace_bytes[lane] = bytes;
     return CUZK_OK;
 }
 
-static cuzk_status key_plan(cuzk_device *device, cuzk_footprint *footprint, const cuzk_circuit *circuit, cuzk_lane lane,
-                            uint64_t room) {
-    (void)circuit;
-    CUZK_TRY(enter(fake_of(device), CALL_KEY_PLAN));
-    return lay_out(footprint, lane, room);
-}
-
-static cuzk_status key_new(cuzk_device *device, const cuzk_workers *workers, cuzk_device_key **out,
-                           const cuzk_circuit *circuit, cuzk_lane lane, uint64_t room) {
+/* It shares the real key's image and prefixes. */
+static cuzk_status key_new(cuzk_device *device, cuzk_device_key **out, cuzk_image *image, cuzk_lane lane) {
     fake_device *fake = fake_of(device);
-    cuzk_footprint footprint;
     cuzk_device_key *real = NULL;
     CUZK_TRY(enter(fake, CALL_KEY_NEW));
-    CUZK_TRY(lay_out(&footprint, lane, room));
     fake_key *key = calloc(1, sizeof *key);
-    if (!key || fake->cpu->ops->key_new(fake->cpu, workers, &real, circuit, lane, 0) != CUZK_OK) abort();
-    key->base =
-        (cuzk_device_key){device, circuit, footprint.key_vram_bytes, footprint.key_host_bytes + fake->unplanned_bytes};
+    if (!key || fake->cpu->ops->key_new(fake->cpu, &real, image, lane) != CUZK_OK) abort();
+    const cuzk_key_shape shape = cuzk_key_shape_of(real->circuit);
+    key->needs = cuzk_needs_of(&shape, 1, CUZK_BACKEND_CUDA, false);
+    const cuzk_status status = change_vram(fake, 0, key->needs.key_vram_bytes);
+    if (status != CUZK_OK) {
+        fake->cpu->ops->key_free(real);
+        free(key);
+        return status;
+    }
+    key->base = *real;
+    key->base.device = device;
     key->real = real;
     key->lane = lane;
     key->rotten = take_one(&fake->rotten_keys);
-    take_vram(fake, key->base.vram_bytes);
     fake->keys++;
     if (lane == CUZK_LANE_MAIN) gate_pass(&fake->main_loads, NULL, NULL);
     *out = &key->base;
     return CUZK_OK;
 }
 
-static cuzk_status key_write(cuzk_device_key *key, cuzk_list list, size_t first, const void *points, size_t count) {
-    fake_device *fake = fake_of(key->device);
-    CUZK_TRY(enter(fake, CALL_KEY_WRITE));
-    return fake->cpu->ops->key_write(((fake_key *)key)->real, list, first, points, count);
+static cuzk_status prefix_resize(cuzk_device_key *base, cuzk_list list, size_t count) {
+    fake_key *key = (fake_key *)base;
+    fake_device *fake = fake_of(base->device);
+    const uint64_t bytes = count * cuzk_list_point_bytes(list);
+    if (key->in_step) fake->misused = true;
+    CUZK_TRY(enter(fake, CALL_PREFIX_RESIZE));
+    CUZK_TRY(change_vram(fake, key->prefix_bytes[list], bytes));
+    key->prefix_bytes[list] = bytes;
+    return fake->cpu->ops->prefix_resize(key->real, list, count);
 }
 
-static cuzk_status key_move(cuzk_device_key *key, const cuzk_workers *workers, uint64_t vram_bytes) {
-    (void)workers;
+static cuzk_status prefix_write(cuzk_device_key *key, cuzk_list list, size_t first, const void *points, size_t count) {
     fake_device *fake = fake_of(key->device);
-    if (((fake_key *)key)->in_step || ((fake_key *)key)->lane == CUZK_LANE_URGENT) fake->misused = true;
-    CUZK_TRY(enter(fake, CALL_KEY_MOVE));
-    cuzk_footprint footprint;
-    CUZK_TRY(lay_out(&footprint, CUZK_LANE_MAIN, cuzk_max(vram_bytes, FAKE_ROWS)));
-    take_vram(fake, footprint.key_vram_bytes - key->vram_bytes);
-    key->vram_bytes = footprint.key_vram_bytes;
-    key->host_bytes = footprint.key_host_bytes + fake->unplanned_bytes;
-    return CUZK_OK;
+    CUZK_TRY(enter(fake, CALL_PREFIX_WRITE));
+    return fake->cpu->ops->prefix_write(((fake_key *)key)->real, list, first, points, count);
 }
 
-static void key_free(cuzk_device_key *key) {
-    fake_device *fake = fake_of(key->device);
-    if (((fake_key *)key)->in_step) fake->misused = true;
-    fake->cpu->ops->key_free(((fake_key *)key)->real);
-    fake->vram_used -= key->vram_bytes;
+static cuzk_status prefix_read(cuzk_device_key *key, cuzk_list list, size_t first, void *points, size_t count) {
+    return fake_of(key->device)->cpu->ops->prefix_read(((fake_key *)key)->real, list, first, points, count);
+}
+
+static void key_free(cuzk_device_key *base) {
+    fake_key *key = (fake_key *)base;
+    fake_device *fake = fake_of(base->device);
+    if (key->in_step) fake->misused = true;
+    fake->cpu->ops->key_free(key->real);
+    fake->vram_used -= key->needs.key_vram_bytes;
+    for (cuzk_list list = 0; list < CUZK_LISTS; list++)
+        fake->vram_used -= key->prefix_bytes[list];
     fake->keys--;
     free(key);
 }
@@ -144,6 +165,7 @@ static cuzk_status begin_step(fake_key *key, const cuzk_run *run, fake_call call
     stall stalled = {fake, run};
     key->in_step = true;
     if (fake->lane_users[key->lane]++) fake->misused = true;
+    if (fake->workspace_bytes[key->lane] < key->needs.workspace_vram_bytes[CUZK_WORKSPACE_LEAST]) fake->misused = true;
     if (key->lane == CUZK_LANE_URGENT) CUZK_TRY(gate_pass(&fake->urgent_steps, NULL, NULL));
     if (key->lane == CUZK_LANE_MAIN) CUZK_TRY(gate_pass(&fake->main_steps, reach_checkpoint, &stalled));
     if (key->lane == CUZK_LANE_MAIN && call == CALL_SUMS) CUZK_TRY(gate_pass(&fake->sums, reach_checkpoint, &stalled));
@@ -175,6 +197,16 @@ static cuzk_status witness_sums(cuzk_device_key *base, const cuzk_run *run, cuzk
     return end_step(key, status);
 }
 
+static cuzk_status all_sums(cuzk_device_key *base, const cuzk_run *run, blst_p1 *quotient_sums, cuzk_witness_sums *sums,
+                            const cuzk_witness *witnesses, size_t count) {
+    fake_key *key = (fake_key *)base;
+    fake_device *fake = fake_of(base->device);
+    cuzk_status status = begin_step(key, run, CALL_ALL_SUMS);
+    if (status == CUZK_OK) status = fake->cpu->ops->all_sums(key->real, run, quotient_sums, sums, witnesses, count);
+    if (status == CUZK_OK && (key->rotten || take_one(&fake->flips))) quotient_sums->x.l[0] ^= 1;
+    return end_step(key, status);
+}
+
 static cuzk_status multiply_generator(cuzk_device *device, const cuzk_run *run, cuzk_group group, void *points,
                                       const cuzk_fr *scalars, size_t count) {
     fake_device *fake = fake_of(device);
@@ -186,13 +218,17 @@ void fake_device_init(fake_device *fake, cuzk_device *cpu, int ordinal, uint64_t
     static const cuzk_device_ops ops = {.memory = memory,
                                         .host_alloc = host_alloc,
                                         .host_free = host_free,
-                                        .key_plan = key_plan,
+                                        .host_pin = host_pin,
+                                        .host_unpin = host_unpin,
+                                        .workspace_resize = workspace_resize,
                                         .key_new = key_new,
-                                        .key_write = key_write,
-                                        .key_move = key_move,
+                                        .prefix_resize = prefix_resize,
+                                        .prefix_write = prefix_write,
+                                        .prefix_read = prefix_read,
                                         .key_free = key_free,
                                         .quotient_sum = quotient_sum,
                                         .witness_sums = witness_sums,
+                                        .all_sums = all_sums,
                                         .multiply_generator = multiply_generator};
     *fake = (fake_device){.base = {.ops = &ops,
                                    .backend = CUZK_BACKEND_CUDA,

@@ -25,7 +25,7 @@ int rig_set_up(void **state) {
     memset(&toy, 0, sizeof toy);
     rig.cpu = cpu;
     rig.gpu_count = 1;
-    rig.vram_bytes = CUZK_GIB;
+    rig.vram_bytes = 4 * CUZK_GIB;
     rig.settings = cuzk_engine_defaults();
     rig.settings.dev_keys = rig.settings.allow_dev_params = true;
     rig.settings.dev_seed = RIG_SEED;
@@ -64,6 +64,7 @@ void rig_stop(void) {
     for (unsigned i = 0; i < RIG_GPUS; i++) {
         assert_false(rig.gpus[i].misused);
         assert_int_equal(rig.gpus[i].keys, 0);
+        assert_int_equal(rig.gpus[i].vram_used, 0);
         host_blocks += rig.gpus[i].host_blocks;
     }
     assert_int_equal(host_blocks, 0);
@@ -122,6 +123,57 @@ void assert_unready(const char *subject, cuzk_fault_kind kind, const char *text)
 void assert_recovers(void) {
     wait_until(look()->state == CUZK_ENGINE_READY);
     assert_int_equal(rig.snapshot->health.fault_count, 0);
+}
+
+cuzk_key_size size_of(cuzk_circuit_id id) {
+    return cuzk_key_size_of(id, toy_shared_circuit(), CUZK_BACKEND_CUDA, false);
+}
+
+uint64_t list_bytes(void) {
+    const cuzk_key_size size = size_of(WINDOW);
+    return cuzk_list_total(&size.needs.lists);
+}
+
+uint64_t least_card(unsigned keys, bool with_winning) {
+    const cuzk_needs needs = size_of(WINDOW).needs;
+    const uint64_t workspace = needs.workspace_vram_bytes[CUZK_WORKSPACE_LEAST];
+    const uint64_t for_winning = workspace + needs.key_vram_bytes + list_bytes();
+    return CUZK_IDLE_VRAM_BYTES + workspace + keys * needs.key_vram_bytes + (with_winning ? for_winning : 0);
+}
+
+uint64_t card_for_lists(unsigned keys, bool with_winning, uint64_t bytes) {
+    const cuzk_needs needs = size_of(WINDOW).needs;
+    const uint64_t widening =
+        needs.workspace_vram_bytes[CUZK_WORKSPACE_GOOD] - needs.workspace_vram_bytes[CUZK_WORKSPACE_LEAST];
+    return least_card(keys, with_winning) + CUZK_VRAM_SLACK_BYTES + (1 + with_winning) * widening + bytes;
+}
+
+void budget_for(const cuzk_circuit_id *circuits, unsigned count, uint64_t more_bytes) {
+    const cuzk_machine machine = {.backend = CUZK_BACKEND_CUDA, .device_count = rig.gpu_count};
+    uint64_t bytes = rig.settings.max_queued_bytes = CUZK_MIB, for_steps[CUZK_LANES] = {0};
+    for (unsigned i = 0; i < count; i++) {
+        const cuzk_key_size size = size_of(circuits[i]);
+        const cuzk_key_wish wish = {.size = &size, .from_seed = rig.settings.dev_keys};
+        uint64_t *most = &for_steps[cuzk_lane_of(circuits[i].kind)];
+        *most = cuzk_max(*most, cuzk_step_ram_bytes(&machine, &wish));
+        bytes += size.circuit_bytes + cuzk_key_overhead_bytes(&machine, &size) + size.block_bytes;
+    }
+    rig.settings.budget_bytes = bytes + for_steps[CUZK_LANE_MAIN] + for_steps[CUZK_LANE_URGENT] + more_bytes;
+}
+
+uint64_t making_bytes(void) {
+    cuzk_workers workers = {0};
+    assert_ok(cuzk_pool_new(&workers.pool, rig.settings.threads));
+    const uint64_t bytes = cuzk_setup_bytes(&workers, toy_shared_circuit());
+    cuzk_pool_free(workers.pool);
+    return bytes;
+}
+
+void assert_within_budget(void) {
+    const cuzk_memory_view *memory = &look()->memory;
+    assert_true(memory->peak_bytes <= memory->total_bytes);
+    assert_int_equal(memory->used_bytes, memory->request_bytes + memory->witness_bytes + memory->key_bytes +
+                                             memory->circuit_bytes + memory->workspace_bytes);
 }
 
 const char *key_path(cuzk_circuit_id circuit, const char *extension) {

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "engine/engine.h"
 #include "engine/fake_device.h"
+#include "engine/policy/layout.h"
 #include "engine/toy_workload.h"
 #include "support/check.h"
 
@@ -50,6 +51,17 @@ void rig_launch(void);
 void rig_start(void);
 void rig_stop(void);
 
+/* Machines, in terms of the toy circuit's needs. Its keys differ only in their partitions. */
+cuzk_key_size size_of(cuzk_circuit_id id);
+uint64_t list_bytes(void);
+uint64_t making_bytes(void);
+/* Cards with room for the rows of so many large keys: with nothing to spare, or with so much for their lists. */
+uint64_t least_card(unsigned keys, bool with_winning);
+uint64_t card_for_lists(unsigned keys, bool with_winning, uint64_t bytes);
+/* Sets a budget for one job of each of these circuits, and so much more. */
+void budget_for(const cuzk_circuit_id *circuits, unsigned count, uint64_t more_bytes);
+void assert_within_budget(void);
+
 /* Keys as files, in a folder that the first of them makes. */
 const char *key_path(cuzk_circuit_id circuit, const char *extension);
 void install_for(cuzk_circuit_id id, const cuzk_circuit *circuit, uint64_t seed);
@@ -86,7 +98,7 @@ cuzk_key_outcome key_call(cuzk_status (*function)(cuzk_engine *, cuzk_circuit_id
 
 /* The limit is there only to end a test that has hung. */
 #define wait_until(condition)                                                                                          \
-    for (const double limit_ = cuzk_now() + 240; !(condition); usleep(1000))                                           \
+    for (const double limit_ = cuzk_now() + 240; !(condition); usleep(1000))                                            \
         if (cuzk_now() > limit_) fail_msg("waited in vain until %s", #condition)
 
 #endif

@@ -7,7 +7,8 @@ static cuzk_budget budget_for(uint64_t setting, uint64_t host_bytes) {
     cuzk_engine_settings settings = cuzk_engine_defaults();
     settings.budget_bytes = setting;
     cuzk_budget budget;
-    assert_ok(cuzk_budget_init(&budget, &settings, host_bytes));
+    assert_ok(
+        cuzk_budget_init(&budget, &settings, &(cuzk_limits){.ram_bytes = host_bytes, .memory_bytes = host_bytes}));
     return budget;
 }
 
@@ -19,6 +20,30 @@ static void the_total_is_the_least_of_setting_and_host(void **state) {
     assert_int_equal(budget_for(400 * CUZK_GIB, 128 * CUZK_GIB).total_bytes, 128 * CUZK_GIB);
     assert_int_equal(budget_for(0, 128 * CUZK_GIB).queue_bytes, 4 * CUZK_GIB);
     assert_int_equal(budget_for(0, 4 * CUZK_GIB).queue_bytes, CUZK_GIB / 2);
+}
+
+static void a_cgroup_keeps_a_smaller_margin_unless_one_is_set(void **state) {
+    (void)state;
+    cuzk_engine_settings settings = cuzk_engine_defaults();
+    const cuzk_limits limits = {.ram_bytes = 128 * CUZK_GIB, .memory_bytes = 16 * CUZK_GIB};
+    cuzk_budget budget;
+    assert_ok(cuzk_budget_init(&budget, &settings, &limits));
+    assert_int_equal(budget.total_bytes, 15 * CUZK_GIB);
+    assert_int_equal(budget_for(0, 16 * CUZK_GIB).total_bytes, 11 * CUZK_GIB);
+    settings.safety_margin_is_set = true;
+    assert_ok(cuzk_budget_init(&budget, &settings, &limits));
+    assert_int_equal(budget.total_bytes, 11 * CUZK_GIB);
+}
+
+static void a_loan_to_keys_narrows_the_queue_for_sealing_alone(void **state) {
+    (void)state;
+    cuzk_budget budget = budget_for(16 * CUZK_GIB, 128 * CUZK_GIB);
+    budget.lent_bytes = cuzk_budget_lendable(&budget);
+    assert_int_equal(cuzk_budget_available(&budget), 16 * CUZK_GIB - 512 * CUZK_MIB);
+    assert_ok(cuzk_budget_enqueue(&budget, 300 * CUZK_MIB, CUZK_KIND_POREP));
+    assert_fails(cuzk_budget_enqueue(&budget, 100 * CUZK_MIB, CUZK_KIND_POREP), CUZK_ERR_BUSY, "of 384");
+    assert_ok(cuzk_budget_enqueue(&budget, CUZK_GIB, CUZK_KIND_WINDOW_POST));
+    assert_int_equal(cuzk_budget_lendable(&budget), 3 * CUZK_GIB - 300 * CUZK_MIB);
 }
 
 static void requests_and_keys_do_not_compete(void **state) {
@@ -65,6 +90,8 @@ static void places_are_kept_for_post(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_total_is_the_least_of_setting_and_host),
+        cmocka_unit_test(a_cgroup_keeps_a_smaller_margin_unless_one_is_set),
+        cmocka_unit_test(a_loan_to_keys_narrows_the_queue_for_sealing_alone),
         cmocka_unit_test(requests_and_keys_do_not_compete),
         cmocka_unit_test(bytes_are_kept_for_post),
         cmocka_unit_test(places_are_kept_for_post),

@@ -104,8 +104,8 @@ static void a_spoiled_key_is_reloaded_before_its_device_is_set_aside(void **stat
 
 static void an_error_in_any_call_fails_only_its_job(void **state) {
     (void)state;
-    static const fake_call calls[] = {CALL_HOST_ALLOC, CALL_KEY_PLAN, CALL_KEY_NEW, CALL_KEY_WRITE,
-                                      CALL_GENERATOR,  CALL_QUOTIENT, CALL_SUMS};
+    static const fake_call calls[] = {CALL_HOST_ALLOC,   CALL_WORKSPACE, CALL_KEY_NEW,  CALL_PREFIX_RESIZE,
+                                      CALL_PREFIX_WRITE, CALL_GENERATOR, CALL_QUOTIENT, CALL_SUMS};
     rig_start();
     for (unsigned i = 0; i < CUZK_COUNT_OF(calls); i++) {
         rig.gpus[0].errors[calls[i]] = INT_MAX;

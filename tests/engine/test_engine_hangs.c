@@ -38,6 +38,7 @@ static void lose_file(const char *path, bool from_the_start) {
 
 static int tear_down(void **state) {
     file_server.closed = folder_server.closed = false;
+wait_until(!file_server.waiting);
     return rig_tear_down(state);
 }
 
@@ -187,6 +188,31 @@ static void a_key_that_hangs_at_its_start_holds_up_no_other(void **state) {
     hang_a_cold_key(true);
 }
 
+static void a_hung_file_leaves_the_lane_and_the_turn_to_other_keys(void **state) {
+    (void)state;
+    rig.settings.pipeline = false;
+    install(SMALL_POREP);
+    start_with_three_keys();
+    lose_file(key_path(SNAP, "params"), false);
+    const call *hung = submit(SNAP, 0);
+    wait_until(file_server.waiting);
+    assert_proved(submit(SMALL_POREP, 0));
+    assert_null(hung->result);
+    assert_int_equal(look()->devices[0].failures, 0);
+    file_server.closed = false;
+    assert_proved(hung);
+}
+
+static void jobs_give_up_on_a_file_that_hangs_while_it_is_streamed(void **state) {
+    (void)state;
+    rig.settings.watchdog_seconds = 0.05;
+    start_with_three_keys();
+    lose_file(key_path(SNAP, "params"), false);
+    assert_failed(submit(SNAP, 0), CUZK_ERR_KEY, key_path(SNAP, "params"));
+    assert_int_equal(key_call(cuzk_engine_evict, SNAP).status, CUZK_OK);
+    assert_true(file_server.waiting);
+}
+
 static void jobs_give_up_on_a_hung_key_after_the_watchdog(void **state) {
     (void)state;
     install(SNAP);
@@ -225,7 +251,9 @@ int main(void) {
         hang_test(the_watchdog_reports_a_job_that_is_stuck_on_the_cpu),
         hang_test(a_key_that_hangs_in_its_load_holds_up_no_other),
         hang_test(a_key_that_hangs_at_its_start_holds_up_no_other),
-        hang_test(jobs_give_up_on_a_hung_key_after_the_watchdog),
+        hang_test(a_hung_file_leaves_the_lane_and_the_turn_to_other_keys),
+hang_test(jobs_give_up_on_a_file_that_hangs_while_it_is_streamed),
+hang_test(jobs_give_up_on_a_hung_key_after_the_watchdog),
         hang_test(a_hung_folder_is_unready_and_holds_up_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

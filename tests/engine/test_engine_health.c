@@ -105,7 +105,7 @@ static void a_key_that_can_never_fit_is_unready(void **state) {
     (void)state;
     install(WINNING);
     install(WINDOW);
-    rig.vram_bytes = FAKE_ROWS - 1;
+    rig.vram_bytes = least_card(1, true) - 1;
     rig_start_on_files();
     assert_int_equal(cuzk_engine_current_state(rig.engine), CUZK_ENGINE_UNREADY);
     assert_unready("wpost-32g", CUZK_FAULT_KEY_SIZE, "VRAM");

@@ -1,33 +1,12 @@
-/* The budget, the pinned pool, and keys moving between VRAM, host memory and disk. */
+/* The budget, the pinned pool, other programs' VRAM, and keys from a seed, which must lie wholly in memory. */
 #include "engine/rig.h"
-
-#define WHOLE_KEY (FAKE_ROWS + FAKE_LISTS)
-
-/* A card that holds one whole key and a little more. */
-#define ONE_KEY_CARD (128 * CUZK_MIB)
-
-/* A card that holds the rows of a few keys and next to none of their lists. */
-#define TINY_CARD (16 * CUZK_MIB)
-
-/* A budget for so many keys that are all in host memory. */
-static void allow_host_keys(unsigned keys) {
-    rig.settings.max_queued_bytes = CUZK_MIB;
-    rig.settings.budget_bytes = keys * FAKE_LISTS + 40 * CUZK_MIB;
-}
-
-static void assert_within_budget(void) {
-    const cuzk_memory_view *memory = &look()->memory;
-    assert_true(memory->peak_bytes <= memory->total_bytes);
-    assert_int_equal(memory->used_bytes, memory->request_bytes + memory->witness_bytes + memory->key_bytes +
-                                             memory->circuit_bytes + memory->workspace_bytes);
-}
 
 static void nothing_is_pinned_after_warm_up(void **state) {
     (void)state;
     rig_start();
-    assert_proved(submit(SNAP, 0));
+    assert_ok(cuzk_engine_load(rig.engine, SNAP));
     const unsigned allocations = rig.gpus[0].calls[CALL_HOST_ALLOC];
-    for (unsigned i = 0; i < 8; i++)
+    for (unsigned i = 0; i < 9; i++)
         submit(SNAP, 0);
     for (unsigned i = 0; i < rig.call_count; i++)
         assert_proved(&rig.calls[i]);
@@ -36,22 +15,17 @@ static void nothing_is_pinned_after_warm_up(void **state) {
     assert_int_equal(look()->memory.pinned_reuses, 9);
 }
 
-/* Restarts with a key so large that the budget has room for only this many halves of a job's witnesses. */
-static void start_with_room_for(unsigned halves) {
-    allow_host_keys(1);
-    rig.settings.threads = 1;
-    rig_start();
-    assert_ok(cuzk_engine_load(rig.engine, SNAP));
-    const cuzk_memory_view memory = look()->memory;
-    rig_stop();
-    rig_start();
-    rig.gpus[0].unplanned_bytes =
-        memory.available_bytes - CUZK_MIB + memory.witness_bytes - halves * memory.witness_bytes / 4;
+static void start_on_snap_with(uint64_t more_bytes) {
+    install(SNAP);
+    rig.settings.dev_keys = false;
+    budget_for(&SNAP, 1, more_bytes);
+    rig_start_on_files();
 }
 
 static void jobs_start_in_order_under_a_tight_budget(void **state) {
     (void)state;
-    start_with_room_for(3);
+    rig.settings.threads = 1;
+    start_on_snap_with(size_of(SNAP).block_bytes - 1);
     rig.gpus[0].main_steps.closed = true;
     for (unsigned i = 0; i < 3; i++)
         submit(SNAP, 0);
@@ -68,35 +42,41 @@ static void jobs_start_in_order_under_a_tight_budget(void **state) {
         }
     }
     assert_int_equal(look()->memory.pinned_allocations, 1);
+    assert_within_budget();
 }
 
 static void witnesses_that_cannot_fit_fail_and_do_not_wait(void **state) {
     (void)state;
-    start_with_room_for(1);
-    assert_failed(submit(SNAP, 0), CUZK_ERR_MEMORY, "snap-8m needs 16");
+    start_on_snap_with(-(uint64_t)1);
+    assert_unready("snap-8m", CUZK_FAULT_KEY_SIZE, "the budget has only");
+    assert_failed(submit(SNAP, 0), CUZK_ERR_MEMORY, "snap-8m needs");
     assert_idle();
 }
 
 static void a_key_that_can_never_fit_is_refused_at_once(void **state) {
     (void)state;
-    rig.vram_bytes = TINY_CARD;
-    allow_host_keys(0);
+    budget_for(&WINNING, 1, making_bytes());
     rig_start();
     assert_proved(submit(WINNING, 0));
-    const call *refused = submit(POREP, 0);
-    assert_failed(refused, CUZK_ERR_MEMORY, "porep-32g needs 9");
-    assert_failed(refused, CUZK_ERR_MEMORY, "the budget has only 3");
+    assert_failed(submit(POREP, 0), CUZK_ERR_MEMORY, "porep-32g needs");
     assert_fails(cuzk_engine_load(rig.engine, WINDOW), CUZK_ERR_MEMORY, "the budget has only");
     assert_int_equal(rig.gpus[0].calls[CALL_KEY_NEW], 1);
     assert_proved(submit(WINNING, 0));
 }
 
+/* Starts with a card that holds no lists, and a budget for WinningPoSt and so many other keys. */
+static void start_with_ram_for(unsigned keys) {
+    const cuzk_circuit_id circuits[] = {WINNING, SNAP, SNAP};
+    rig.vram_bytes = card_for_lists(1, true, 0);
+    budget_for(circuits, 1 + keys, keys * list_bytes() + making_bytes());
+    rig.settings.preload[cuzk_circuit_index(WINNING)] = true;
+    rig_start();
+}
+
 static void the_least_recently_used_key_goes_first(void **state) {
     (void)state;
-    rig.vram_bytes = TINY_CARD;
-    allow_host_keys(2);
-    rig_start();
-    const cuzk_circuit_id order[] = {WINNING, SNAP, WINDOW, SNAP, SMALL_POREP};
+    start_with_ram_for(2);
+    const cuzk_circuit_id order[] = {SNAP, WINDOW, SNAP, SMALL_POREP};
     for (unsigned i = 0; i < CUZK_COUNT_OF(order); i++)
         assert_proved(submit(order[i], 0));
     assert_int_equal(key_view(WINDOW)->tier, CUZK_TIER_COLD);
@@ -111,14 +91,10 @@ static void the_least_recently_used_key_goes_first(void **state) {
 
 static void a_job_waits_for_a_key_in_use_and_is_not_passed(void **state) {
     (void)state;
-    rig.vram_bytes = TINY_CARD;
-    allow_host_keys(1);
-    rig_start();
+    start_with_ram_for(1);
     rig.gpus[0].main_steps.closed = true;
-    rig.gpus[0].foreign_bytes = TINY_CARD / 2;
     const call *running = submit(SNAP, 0);
     wait_until(rig.gpus[0].main_steps.waiting);
-    rig.gpus[0].foreign_bytes = 0;
     const call *window = submit(WINDOW, 0);
     wait_until(job_view(window)->key.end >= 0);
     const call *later = submit(SNAP, 0);
@@ -136,9 +112,7 @@ static void a_job_waits_for_a_key_in_use_and_is_not_passed(void **state) {
 
 static void circuits_switch_under_a_tight_budget_during_a_load(void **state) {
     (void)state;
-    rig.vram_bytes = TINY_CARD;
-    allow_host_keys(1);
-    rig_start();
+    start_with_ram_for(1);
     rig.gpus[0].main_loads.closed = true;
     submit(SNAP, 0);
     wait_until(rig.gpus[0].main_loads.waiting);
@@ -153,82 +127,62 @@ static void circuits_switch_under_a_tight_budget_during_a_load(void **state) {
     assert_within_budget();
 }
 
-static void window_post_streams_rather_than_move_a_busy_key(void **state) {
+static void a_key_from_a_seed_moves_down_and_up_and_is_made_once(void **state) {
     (void)state;
-    rig.vram_bytes = ONE_KEY_CARD;
+    rig.vram_bytes = card_for_lists(1, false, list_bytes());
+    rig_start();
+    assert_proved(submit(SNAP, 0));
+    assert_int_equal(key_view(SNAP)->tier, CUZK_TIER_HOT);
+    assert_int_equal(key_view(SNAP)->host_bytes, 0);
+
+    assert_proved(submit(WINDOW, 0));
+    const unsigned makings = rig.gpus[0].calls[CALL_GENERATOR];
+    assert_int_equal(key_view(SNAP)->host_bytes, list_bytes());
+    assert_proved(submit(SNAP, 0));
+
+    assert_int_equal(key_call(cuzk_engine_evict, WINDOW).status, CUZK_OK);
+    wait_until(key_view(SNAP)->tier == CUZK_TIER_HOT && !key_view(SNAP)->host_bytes);
+    assert_proved(submit(SNAP, 0));
+    assert_int_equal(rig.gpus[0].calls[CALL_GENERATOR], makings);
+    assert_int_equal(look()->retries, 0);
+}
+
+static void keys_from_seeds_take_turns_on_a_card_with_room_for_one(void **state) {
+    (void)state;
+    rig.vram_bytes = least_card(1, true);
     rig_start();
     assert_proved(submit(SNAP, 0));
     assert_proved(submit(WINDOW, 0));
-    assert_int_equal(rig.gpus[0].calls[CALL_KEY_MOVE], 0);
-    assert_int_equal(key_view(SNAP)->tier, CUZK_TIER_HOT);
-    assert_int_equal(key_view(WINDOW)->tier, CUZK_TIER_WARM);
     assert_proved(submit(WINNING, 0));
-    assert_int_equal(rig.gpus[0].calls[CALL_KEY_MOVE], 0);
-    assert_int_equal(look()->devices[0].vram_peak_bytes, rig.gpus[0].vram_used);
-}
-
-static void idle_keys_give_way_and_come_back(void **state) {
-    (void)state;
-    rig.vram_bytes = ONE_KEY_CARD;
-    rig.settings.eviction_min_idle_seconds = 0;
-    rig_start();
-    assert_proved(submit(WINDOW, 0));
     assert_proved(submit(SNAP, 0));
-    assert_int_equal(key_view(SNAP)->tier, CUZK_TIER_HOT);
-    assert_int_equal(key_view(WINDOW)->tier, CUZK_TIER_WARM);
-
-    wait_until((assert_proved(submit(WINDOW, 0)), key_view(WINDOW)->tier == CUZK_TIER_HOT));
-    assert_int_equal(key_view(WINDOW)->vram_bytes, WHOLE_KEY);
-    assert_int_equal(key_view(SNAP)->tier, CUZK_TIER_WARM);
-    const uint64_t host_bytes = key_view(SNAP)->host_bytes;
-    assert_int_equal(look()->memory.key_bytes, host_bytes);
-    assert_int_equal(look()->key_loads, 2);
-}
-
-static void a_busy_key_moves_between_steps_if_another_cannot_run_at_all(void **state) {
-    (void)state;
-    rig.vram_bytes = 64 * CUZK_MIB;
-    rig_start();
-    assert_ok(cuzk_engine_load(rig.engine, WINNING));
-    rig.gpus[0].main_steps.closed = true;
-    const call *sealing = submit(POREP, 0);
-    wait_until(rig.gpus[0].main_steps.waiting);
-    const unsigned plans = rig.gpus[0].calls[CALL_KEY_PLAN];
-    const call *window = submit(WINDOW, 0);
-    wait_until(rig.gpus[0].calls[CALL_KEY_PLAN] > plans + 2);
-    assert_int_equal(rig.gpus[0].calls[CALL_KEY_MOVE], 0);
-    rig.gpus[0].main_steps.closed = false;
-    assert_proved(window);
-    assert_int_equal(rig.gpus[0].calls[CALL_KEY_MOVE], 1);
-    assert_proved(sealing);
-    assert_in_range(key_view(POREP)->vram_bytes, 50 * CUZK_MIB, 58 * CUZK_MIB);
-    assert_int_equal(look()->key_evictions, 0);
+    assert_int_equal(look()->key_evictions + look()->retries, 0);
 }
 
 static void a_key_that_cannot_be_moved_is_dropped(void **state) {
     (void)state;
-    rig.vram_bytes = ONE_KEY_CARD;
-    rig.settings.eviction_min_idle_seconds = 0;
+    rig.vram_bytes = card_for_lists(1, false, list_bytes());
     rig_start();
     assert_proved(submit(WINDOW, 0));
-    rig.gpus[0].errors[CALL_KEY_MOVE] = 1;
+    rig.gpus[0].errors[CALL_PREFIX_RESIZE] = 1;
     assert_proved(submit(SNAP, 0));
-    assert_int_equal(key_view(WINDOW)->tier, CUZK_TIER_COLD);
+    wait_until(key_view(WINDOW)->tier == CUZK_TIER_COLD);
     assert_proved(submit(WINDOW, 0));
 }
 
 static void vram_held_by_another_process_fails_with_the_numbers(void **state) {
     (void)state;
-    rig_start();
-    rig.gpus[0].foreign_bytes = rig.vram_bytes - 3 * CUZK_MIB;
-    assert_failed(submit(SNAP, 0), CUZK_ERR_MEMORY, "needs 4 MiB of VRAM, but 3 MiB are free");
-    rig.gpus[0].foreign_bytes = rig.vram_bytes - 5 * CUZK_MIB;
+    install(SNAP);
+    install(WINDOW);
+    rig_start_on_files();
+    rig.gpus[0].foreign_bytes = rig.vram_bytes - CUZK_IDLE_VRAM_BYTES - 3 * CUZK_MIB;
+    assert_failed(submit(SNAP, 0), CUZK_ERR_MEMORY, "of VRAM, but only 3");
+    rig.gpus[0].foreign_bytes = rig.vram_bytes - least_card(1, false);
     assert_proved(submit(SNAP, 0));
     assert_int_equal(key_view(SNAP)->tier, CUZK_TIER_WARM);
     rig.gpus[0].foreign_bytes = 0;
-    assert_proved(submit(WINDOW, 0));
-    assert_int_equal(key_view(WINDOW)->tier, CUZK_TIER_HOT);
+    wait_until(key_view(SNAP)->tier == CUZK_TIER_HOT && !key_view(SNAP)->host_bytes);
     assert_string_equal(look()->devices[0].health, "ok");
+    assert_int_equal(look()->state, CUZK_ENGINE_READY);
 }
 
 static void a_full_card_leaves_the_job_to_another(void **state) {
@@ -262,7 +216,7 @@ static void preloading_and_evicting_say_what_they_did(void **state) {
     const uint64_t host_bytes = look()->memory.used_bytes;
     outcome = key_call(cuzk_engine_evict, SNAP);
     assert_true(outcome.status == CUZK_OK && outcome.was_loaded);
-    assert_int_equal(outcome.freed_bytes, WHOLE_KEY + host_bytes);
+    assert_int_equal(outcome.freed_bytes, size_of(SNAP).needs.key_vram_bytes + list_bytes() + host_bytes);
     assert_int_equal(look()->memory.used_bytes + rig.gpus[0].vram_used, 0);
     assert_proved(submit(SNAP, 0));
 }
@@ -276,9 +230,8 @@ int main(void) {
         rig_test(the_least_recently_used_key_goes_first),
         rig_test(a_job_waits_for_a_key_in_use_and_is_not_passed),
         rig_test(circuits_switch_under_a_tight_budget_during_a_load),
-        rig_test(window_post_streams_rather_than_move_a_busy_key),
-        rig_test(idle_keys_give_way_and_come_back),
-        rig_test(a_busy_key_moves_between_steps_if_another_cannot_run_at_all),
+        rig_test(a_key_from_a_seed_moves_down_and_up_and_is_made_once),
+        rig_test(keys_from_seeds_take_turns_on_a_card_with_room_for_one),
         rig_test(a_key_that_cannot_be_moved_is_dropped),
         rig_test(vram_held_by_another_process_fails_with_the_numbers),
         rig_test(a_full_card_leaves_the_job_to_another),

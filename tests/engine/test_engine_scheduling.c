@@ -306,16 +306,15 @@ static void idle_devices_share_a_lone_job(void **state) {
     assert_int_equal(rig.gpus[1].calls[CALL_SUMS], 1);
 }
 
-static void a_job_goes_where_its_key_is(void **state) {
+static void jobs_go_to_the_device_that_has_worked_least(void **state) {
     (void)state;
     rig.gpu_count = 2;
-    rig_start();
-    for (unsigned i = 0; i < 3; i++)
-        assert_proved(submit(WINDOW, 0));
-    assert_int_equal(look()->key_loads, 1);
-    assert_proved(submit(SMALL_POREP, 0));
-    assert_int_equal(key_view(WINDOW)->device_mask, 1);
-    assert_int_equal(key_view(SMALL_POREP)->device_mask, 2);
+    start_with(WINDOW, WINDOW);
+    assert_int_equal(key_view(WINDOW)->device_mask, 3);
+    assert_proved(submit(WINDOW, 0));
+    assert_proved(submit(WINDOW, 0));
+    assert_int_equal(look()->devices[0].partitions_proved, 1);
+    assert_int_equal(look()->devices[1].partitions_proved, 1);
 }
 
 static void mixed_jobs_finish_on_one_thread_and_on_two(void **state) {
@@ -350,7 +349,7 @@ int main(void) {
         rig_test(the_pacer_holds_witnesses_back),
         rig_test(four_jobs_on_four_devices_get_one_each),
         rig_test(idle_devices_share_a_lone_job),
-        rig_test(a_job_goes_where_its_key_is),
+        rig_test(jobs_go_to_the_device_that_has_worked_least),
         rig_test(mixed_jobs_finish_on_one_thread_and_on_two),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

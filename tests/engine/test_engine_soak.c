@@ -1,6 +1,7 @@
 /* Everything at once, from several threads: mixed kinds, bursts, cancels, callers leaving, evictions and faults.
  * CUZK_SOAK_ROUNDS makes it longer. */
 #include "engine/rig.h"
+#include "support/scratch.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -94,12 +95,19 @@ static void assert_answered_rightly(const call *asked) {
 
 static void configure(unsigned round) {
     rig.gpu_count = 1 + round % 3;
-    rig.vram_bytes = (round / 2 % 2 ? 64 : 160) * CUZK_MIB;
-    rig.settings.budget_bytes = (round / 2 % 2 ? 128 : 256) * CUZK_MIB;
-    rig.settings.max_queued_bytes = CUZK_MIB;
+    const cuzk_circuit_id circuits[] = {WINNING, POREP, SNAP, WINDOW, SMALL_POREP};
+    const bool tight = round / 2 % 2;
+    rig.settings.dev_keys = round % 2;
+    rig.settings.params_dir = scratch_path("keys");
+    for (unsigned i = 0; !rig.settings.dev_keys && i < CUZK_COUNT_OF(circuits); i++)
+        install(circuits[i]);
+    const uint64_t for_making = rig.settings.dev_keys ? 2 * making_bytes() + 2 * list_bytes() : 0;
+    rig.vram_bytes = tight ? least_card(1, true) : card_for_lists(3, true, list_bytes());
+    
+    budget_for(circuits, tight ? 2 : 4, list_bytes() + for_making);
     rig.settings.max_queued_jobs = 24;
-    rig.settings.eviction_min_idle_seconds = round % 2 ? 300 : 0.02;
-    rig.settings.max_batch_size = 1 + round % 2;
+    rig.settings.eviction_min_idle_seconds = round % 3 ? 300 : 0.02;
+    rig.settings.max_batch_size = 1 + (round % 3 == 1);
     rig.settings.max_batch_wait_seconds = 0.05;
     rig.settings.max_gpu_queue_depth = round % 4 == 2 ? 3 : 0;
     rig.settings.pipeline = round % 5 != 4;
@@ -119,8 +127,7 @@ static void every_request_is_answered_and_nothing_is_left(void **state) {
         seeds[i] = round * CLIENTS + i;
         assert_int_equal(pthread_create(&clients[i], NULL, run_client, &seeds[i]), 0);
     }
-    wait_until(look()->memory.peak_bytes > rig.settings.budget_bytes ||
-               rig.call_count == CLIENTS * BURSTS * BURST_SIZE);
+    wait_until(look() && rig.call_count == CLIENTS * BURSTS * BURST_SIZE);
     for (unsigned i = 0; i < CLIENTS; i++)
         pthread_join(clients[i], NULL);
     wait_until(!key_calls_open && !look()->queue_depth && !rig.snapshot->running_jobs);
@@ -144,7 +151,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {rig_test(every_request_is_answered_and_nothing_is_left)};
     const char *rounds = getenv("CUZK_SOAK_ROUNDS");
     int failed = 0;
-    for (long left = rounds ? strtol(rounds, NULL, 10) : 3; left > 0 && !failed; left--)
+    for (long left = rounds ? strtol(rounds, NULL, 10) : 4; left > 0 && !failed; left--)
         failed = cmocka_run_group_tests(tests, NULL, NULL);
     return failed;
 }

@@ -112,6 +112,24 @@ static void sealing_waits_for_a_deadline_only_while_the_cpu_works_on_it(void **s
     assert_string_equal(steps(0, 1, 0), "a");
 }
 
+static void a_job_that_streams_is_one_step_unless_a_deadline_waits(void **state) {
+    (void)state;
+    cuzk_job *first = add(CUZK_KIND_POREP, NORMAL, 3);
+    idle.streaming_circuits = CUZK_MASK_ALL;
+    assert_int_equal(cuzk_policy_step(queue, &idle, 0).count, 3);
+    cuzk_job *window = add(CUZK_KIND_WINDOW_POST, HIGH, 1);
+    window->phase = CUZK_JOB_DECODED;
+    window->partitions[0].phase = CUZK_PHASE_PENDING;
+    window->obstacle = CUZK_OBSTACLE_MEMORY;
+    assert_true(cuzk_policy_deadline_waits(queue, first));
+    assert_string_equal(steps(0, 1, 0), "a");
+
+    /* Once it has begun in parts it goes on so, or the key would be read twice. */
+    window->key_is_stalled = true;
+    assert_false(cuzk_policy_deadline_waits(queue, first));
+    assert_string_equal(steps(0, 1, 0), "a");
+}
+
 static void devices_take_a_job_each_before_they_help(void **state) {
     (void)state;
     for (unsigned i = 0; i < 3; i++)
@@ -199,7 +217,8 @@ int main(void) {
         policy_test(each_lane_takes_only_its_own),
         policy_test(a_job_needs_all_its_witnesses_and_its_key),
         policy_test(sealing_waits_for_a_deadline_only_while_the_cpu_works_on_it),
-        policy_test(devices_take_a_job_each_before_they_help),
+        policy_test(a_job_that_streams_is_one_step_unless_a_deadline_waits),
+policy_test(devices_take_a_job_each_before_they_help),
         policy_test(a_retry_avoids_the_device_that_failed_it_if_it_can),
         policy_test(a_device_set_aside_only_finishes),
         policy_test(a_batch_waits_until_it_is_full_or_its_time_is_up),

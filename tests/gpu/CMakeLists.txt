@@ -9,6 +9,7 @@ endfunction()
 
 set(small_suite $<TARGET_FILE:test_device> cuda --small)
 gpu_test(memcheck tests/gpu/sanitize.sh memcheck ${small_suite})
+gpu_test(memcheck_streaming tests/gpu/sanitize.sh memcheck $<TARGET_FILE:test_streaming> cuda)
 
 # Racecheck is slow, so the suite's cases run side by side.
 set(suite ${PROJECT_SOURCE_DIR}/tests/device/test_device.c)

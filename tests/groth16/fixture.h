@@ -16,25 +16,17 @@ extern cuzk_run alone, pooled;
 int fixture_begin(void **state);
 int fixture_end(void **state);
 
-/* A key that only keeps what is written to it, on a device that otherwise works as the CPU does. */
-typedef struct {
-    cuzk_device_key key;
-    cuzk_device device;
-    cuzk_device_ops ops;
-    uint8_t *lists[CUZK_LISTS];
-    atomic_size_t points_written;
-    atomic_int writes_left; /* the write that finds it 0 fails */
-} recorded_key;
+/* Room for whole lists. */
+extern const cuzk_list_bytes everything;
 
-recorded_key *recorded_key_new(const cuzk_circuit *circuit);
-void recorded_key_free(recorded_key *recorded);
+/* A key on the CPU whose prefixes have room for every point. It takes over the caller's count on the image. */
+cuzk_device_key *resident_key(cuzk_image *image);
 
-/* Both have had every point written once, and the same. */
-void assert_same_lists(const recorded_key *one, const recorded_key *other);
+/* Such a key with no file, still empty. */
+cuzk_device_key *blank_key(const cuzk_circuit *circuit);
 
-/* Opens, loads and closes. */
-cuzk_status load_key(const cuzk_workers *workers, cuzk_device_key *key, const char *path,
-                     const cuzk_load_options *options);
+/* Opens a file, makes its image, and closes it. */
+cuzk_status open_image(cuzk_image **image, cuzk_device *device, const cuzk_circuit *circuit, const char *path);
 
 cuzk_digest digest_of(const char *path);
 

@@ -55,15 +55,22 @@ static void set_time(long nanoseconds) {
     assert_int_equal(utimensat(AT_FDCWD, PARAMS, times, 0), 0);
 }
 
-static cuzk_status load_with(const cuzk_workers *workers, cuzk_load_options options) {
-    recorded_key *recorded = recorded_key_new(circuit);
-    const cuzk_status status = load_key(workers, &recorded->key, PARAMS, &options);
-    recorded_key_free(recorded);
+static cuzk_status fill_from(const cuzk_params *params) {
+    cuzk_image *image = NULL;
+    CUZK_TRY(cuzk_params_image(&image, params, cpu, circuit));
+    cuzk_device_key *key = resident_key(image);
+    const cuzk_status status = cuzk_key_fill(key, &alone);
+    cpu->ops->key_free(key);
     return status;
 }
 
 static cuzk_status load(const char *digest, const char *cache) {
-    return load_with(&pooled.workers, (cuzk_load_options){.digest = digest, .cache_directory = cache});
+    cuzk_params *params = NULL;
+    CUZK_TRY(cuzk_params_open(&params, PARAMS));
+    cuzk_status status = fill_from(params);
+    if (status == CUZK_OK && digest) status = cuzk_params_check_digest(&alone.workers, params, digest, cache, NULL);
+    cuzk_params_close(params);
+    return status;
 }
 
 /* The error has the path and the cause, and the file is left as it was. */
@@ -166,17 +173,16 @@ static void keys_of_other_circuits_and_setups_are_refused(void **state) {
 static void a_file_that_changes_while_open_is_refused(void **state) {
     (void)state;
     cuzk_params *params = NULL;
-    recorded_key *recorded = recorded_key_new(circuit);
-    const cuzk_load_options options = {.digest = good_digest.hex, .cache_directory = CACHE};
     put_file(good, layout.end);
     assert_ok(cuzk_params_open(&params, PARAMS));
     set_time(0);
-    assert_fails(cuzk_params_load(&pooled.workers, &recorded->key, params, &options), CUZK_ERR_KEY, "changed while");
+    assert_fails(fill_from(params), CUZK_ERR_KEY, "changed while");
+    assert_fails(cuzk_params_check_digest(&alone.workers, params, good_digest.hex, CACHE, NULL), CUZK_ERR_KEY,
+                 "changed while");
     assert_int_not_equal(access(CACHE, F_OK), 0);
-    assert_int_equal(truncate(PARAMS, 5000), 0);
-    assert_fails(cuzk_params_load(&pooled.workers, &recorded->key, params, &options), CUZK_ERR_KEY, "ends early");
+    assert_int_equal(truncate(PARAMS, (off_t)layout.offset[CUZK_SECTION_H]), 0);
+    assert_fails(fill_from(params), CUZK_ERR_KEY, "ends early");
     cuzk_params_close(params);
-    recorded_key_free(recorded);
 }
 
 typedef struct {
@@ -193,30 +199,24 @@ static void watch(void *context, uint64_t done, uint64_t total) {
     seen->reports++;
 }
 
-static bool reported_twice(void *context) {
-    return ((watcher *)context)->reports >= 2;
+static bool has_reported(void *context) {
+    return ((watcher *)context)->reports > 0;
 }
 
-static void loads_report_progress_and_can_be_stopped(void **state) {
+static void hashing_reports_progress_and_can_be_stopped(void **state) {
     (void)state;
+    cuzk_params *params = NULL;
+    watcher seen = {0};
     put_file(good, layout.end);
-    for (int hashing = 0; hashing < 2; hashing++) {
-        watcher seen = {0};
-        const cuzk_load_options options = {.digest = hashing ? good_digest.hex : NULL, .progress = {watch, &seen}};
-        assert_ok(load_with(&pooled.workers, options));
-        assert_false(seen.fell);
-        assert_int_equal(seen.done, seen.total);
-        assert_in_range(seen.total, layout.end / 2, layout.end);
-
-        seen.reports = hashing ? 2 : 0;
-        const cuzk_workers stopping = {pooled.workers.pool, 0, reported_twice, &seen};
-        assert_fails(load_with(&stopping, options), CUZK_ERR_CANCELLED, "cancelled");
-
-        recorded_key *failing = recorded_key_new(circuit);
-        failing->writes_left = 3;
-        assert_fails(load_key(&pooled.workers, &failing->key, PARAMS, &options), CUZK_ERR_DEVICE, "made to fail");
-        recorded_key_free(failing);
-    }
+    assert_ok(cuzk_params_open(&params, PARAMS));
+    const cuzk_workers stopping = {.cancelled = has_reported, .context = &seen};
+    assert_ok(cuzk_params_check_digest(&stopping, params, good_digest.hex, NULL, &(cuzk_progress){watch, &seen}));
+    assert_false(seen.fell);
+    assert_int_equal(seen.done, layout.end);
+    assert_int_equal(seen.total, layout.end);
+    assert_fails(cuzk_params_check_digest(&stopping, params, good_digest.hex, NULL, NULL), CUZK_ERR_CANCELLED,
+                 "cancelled");
+    cuzk_params_close(params);
 }
 
 static bool is_hashed(const char *path, const char *cache) {
@@ -293,7 +293,7 @@ int main(void) {
         scratch_test(a_flipped_byte_is_placed),
         scratch_test(keys_of_other_circuits_and_setups_are_refused),
         scratch_test(a_file_that_changes_while_open_is_refused),
-        scratch_test(loads_report_progress_and_can_be_stopped),
+        scratch_test(hashing_reports_progress_and_can_be_stopped),
         scratch_test(a_digest_is_remembered_until_the_file_changes),
         scratch_test(a_bad_cache_only_costs_hashing),
         scratch_test(the_digest_is_the_start_of_blake2b_512),

@@ -33,13 +33,12 @@ static void keys_prove_true_statements_only(void **state) {
     (void)state;
     for (size_t i = 0; i < CUZK_COUNT_OF(SIZES); i++) {
         cuzk_circuit *circuit = NULL;
-        cuzk_device_key *key = NULL;
         cuzk_vk *vk = NULL, *other_vk = NULL;
         cuzk_witness witness, other;
         assert_ok(toy_circuit_new(&circuit, SIZES[i]));
         assert_ok(toy_witness_new(&witness, circuit, 1));
         assert_ok(toy_witness_new(&other, circuit, 2));
-        assert_ok(cpu->ops->key_new(cpu, &pooled.workers, &key, circuit, CUZK_LANE_MAIN, 0));
+        cuzk_device_key *key = blank_key(circuit);
         assert_ok(cuzk_setup_key(&pooled, key, &vk, 1));
         assert_ok(cuzk_setup_vk(&pooled, cpu, &other_vk, circuit, 2));
 
@@ -58,6 +57,18 @@ static void keys_prove_true_statements_only(void **state) {
     }
 }
 
+static void assert_same_lists(cuzk_device_key *one, cuzk_device_key *other) {
+    assert_true(cuzk_key_is_whole(one) && cuzk_key_is_whole(other));
+    for (cuzk_list list = 0; list < CUZK_LISTS; list++) {
+        for (size_t i = 0; i < cuzk_list_length(one->circuit, list); i++) {
+            blst_p2_affine points[2];
+            assert_ok(cpu->ops->prefix_read(one, list, i, &points[0], 1));
+            assert_ok(cpu->ops->prefix_read(other, list, i, &points[1], 1));
+            assert_memory_equal(&points[0], &points[1], cuzk_list_point_bytes(list));
+        }
+    }
+}
+
 /* Memory is filled by one thread and the files by three. */
 static void files_hold_the_key_that_is_made_in_memory(void **state) {
     (void)state;
@@ -66,8 +77,8 @@ static void files_hold_the_key_that_is_made_in_memory(void **state) {
         cuzk_vk *made_vk = NULL, *read_vk = NULL;
         cuzk_params *params = NULL;
         assert_ok(toy_circuit_new(&circuit, SIZES[i]));
-        recorded_key *made = recorded_key_new(circuit), *read = recorded_key_new(circuit);
-        assert_ok(cuzk_setup_key(&alone, &made->key, &made_vk, 7));
+        cuzk_device_key *made = blank_key(circuit);
+        assert_ok(cuzk_setup_key(&alone, made, &made_vk, 7));
         assert_ok(cuzk_setup_files(&pooled, cpu, circuit, 7, PARAMS, VK));
         assert_ok(cuzk_setup_files(&pooled, cpu, circuit, 7, NULL, scratch_path("only.vk")));
         assert_ok(cuzk_vk_write(made_vk, scratch_path("written.vk")));
@@ -79,15 +90,18 @@ static void files_hold_the_key_that_is_made_in_memory(void **state) {
         assert_ok(cuzk_params_open(&params, PARAMS));
         assert_ok(cuzk_params_match(params, circuit, read_vk));
         assert_ok(cuzk_params_scan(&pooled.workers, params));
-        assert_ok(cuzk_params_load(&pooled.workers, &read->key, params, &(cuzk_load_options){0}));
+        cuzk_image *image = NULL;
+        assert_ok(cuzk_params_image(&image, params, cpu, circuit));
+        cuzk_device_key *read = resident_key(image);
+        assert_ok(cuzk_key_fill(read, &alone));
         assert_same_lists(made, read);
         assert_int_equal(scratch_count(""), 4);
 
         cuzk_params_close(params);
         cuzk_vk_free(made_vk);
         cuzk_vk_free(read_vk);
-        recorded_key_free(made);
-        recorded_key_free(read);
+        cpu->ops->key_free(made);
+        cpu->ops->key_free(read);
         cuzk_circuit_free(circuit);
         assert_int_equal(scratch_remove(NULL) | scratch_make(NULL), 0);
     }
@@ -129,15 +143,19 @@ static void a_stopped_setup_leaves_nothing(void **state) {
     assert_ok(toy_circuit_new(&circuit, SMALL));
     for (int stop = 0; stop < 4; stop++) {
         int left = stop;
-        const cuzk_run stopping = {pooled.workers, count_down, &left};
+        const cuzk_run stopping = {.workers = pooled.workers, .checkpoint = count_down, .context = &left};
         assert_fails(cuzk_setup_files(&stopping, cpu, circuit, 1, PARAMS, VK), CUZK_ERR_CANCELLED, "stopped");
         assert_int_equal(scratch_count(""), 0);
     }
-    recorded_key *failing = recorded_key_new(circuit);
-    failing->writes_left = 5;
-    assert_fails(cuzk_setup_key(&pooled, &failing->key, &vk, 1), CUZK_ERR_DEVICE, "made to fail");
+    int left = 2;
+    cuzk_device_key *key = blank_key(circuit);
+    assert_fails(cuzk_setup_key(&(cuzk_run){.checkpoint = count_down, .context = &left}, key, &vk, 1),
+                 CUZK_ERR_CANCELLED, "stopped");
+    assert_false(cuzk_key_is_whole(key));
+    assert_ok(cuzk_key_resize(key, &(cuzk_list_bytes){0}));
+    assert_fails(cuzk_setup_key(&pooled, key, &vk, 1), CUZK_ERR_MEMORY, "room for every point");
     assert_null(vk);
-    recorded_key_free(failing);
+    cpu->ops->key_free(key);
     cuzk_circuit_free(circuit);
 }
 

@@ -72,7 +72,7 @@ static cuzk_status open_fakes(cuzk_devices *devices, const cuzk_device_settings 
     for (unsigned i = 0; i < cuzk_max(settings->ordinal_count, 1); i++) {
         cuzk_device *cpu;
         CUZK_TRY(cuzk_cpu_open(&cpu, &(cuzk_device_options){0}));
-        fake_device_init(&fakes[i], cpu, settings->ordinals[i], CUZK_GIB);
+        fake_device_init(&fakes[i], cpu, settings->ordinals[i], 4 * CUZK_GIB);
         fake_ops = *fakes[i].base.ops;
         fake_ops.close = close_fake;
         fakes[i].base.ops = &fake_ops;

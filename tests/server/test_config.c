@@ -94,6 +94,8 @@ static void our_own_keys_act(void **state) {
     cuzk_config_read_environment(&config);
     assert_string_equal(cuzk_config_engine(&config).cache_dir, "d");
     assert_true(engine->result_ttl_seconds == 3 && engine->watchdog_seconds == 4);
+    assert_ok(read_text("gpus.vram_limit = 'All'"));
+    assert_int_equal(config.devices.vram_limit, CUZK_VRAM_ALL);
 }
 
 static void unknown_keys_are_named(void **state) {
@@ -196,6 +198,7 @@ static void the_sample_shows_the_true_defaults(void **state) {
 
     /* Reading it over the result leaves the padding alone, so the bytes can be compared. */
     memcpy(&expected, &config, sizeof config);
+    expected.engine.safety_margin_is_set = true;
     uncomment((char *)sample, (char *)manual);
     assert_ok(cuzk_file_replace(scratch_path("all.toml"), sample, strlen((char *)sample)));
     assert_ok(cuzk_config_read(&config, scratch_path("all.toml")));

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "cli/kit/command.h"
 #include "cli/kit/settings.h"
+#include "device/key.h"
 #include "filecoin/claim.h"
 
 static cuzk_status time_writes(const cuzk_workers *workers, cuzk_upload_rates *rates, cuzk_device_key *key) {
@@ -14,7 +15,7 @@ static cuzk_status time_writes(const cuzk_workers *workers, cuzk_upload_rates *r
     cuzk_status status = device->ops->host_alloc(device, workers, &points, rates->bytes);
     for (unsigned i = 0; i < CUZK_UPLOAD_REPEATS && status == CUZK_OK; i++) {
         const double start = cuzk_now();
-        status = device->ops->key_write(key, CUZK_LIST_H, 0, points, count);
+        status = device->ops->prefix_write(key, CUZK_LIST_H, 0, points, count);
         rates->gigabytes_per_second[i] = (double)rates->bytes / (cuzk_now() - start) / 1e9;
     }
     if (points) device->ops->host_free(device, points, rates->bytes);
@@ -23,11 +24,15 @@ static cuzk_status time_writes(const cuzk_workers *workers, cuzk_upload_rates *r
 
 cuzk_status cuzk_upload_measure(const cuzk_workers *workers, cuzk_upload_rates *rates, cuzk_device *device) {
     cuzk_circuit *circuit = NULL;
+    cuzk_image *image = NULL;
     cuzk_device_key *key = NULL;
     cuzk_status status = cuzk_circuit_compile(&circuit, (cuzk_circuit_id){CUZK_KIND_SNAP, CUZK_SIZE_2K});
-    if (status == CUZK_OK) status = device->ops->key_new(device, workers, &key, circuit, CUZK_LANE_MAIN, UINT64_MAX);
+    if (status == CUZK_OK) status = cuzk_image_new(&image, device, circuit, NULL);
+    if (status == CUZK_OK) status = device->ops->key_new(device, &key, image, CUZK_LANE_MAIN);
+    if (status == CUZK_OK) status = cuzk_key_resize(key, &(cuzk_list_bytes){.of[CUZK_LIST_H] = UINT64_MAX});
     if (status == CUZK_OK) status = time_writes(workers, rates, key);
     if (key) device->ops->key_free(key);
+    cuzk_image_release(image);
     cuzk_circuit_free(circuit);
     return status;
 }

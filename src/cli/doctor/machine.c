@@ -121,7 +121,7 @@ void cuzk_doctor_check_devices(cuzk_doctor *doctor, const cuzk_workers *workers)
 static void check_memory(cuzk_doctor *doctor, const cuzk_limits *limits) {
     const cuzk_engine_settings *settings = &doctor->config->engine;
     cuzk_budget budget;
-    if (cuzk_budget_init(&budget, settings, limits->memory_bytes) != CUZK_OK) {
+    if (cuzk_budget_init(&budget, settings, limits) != CUZK_OK) {
         doctor->can_prove = false;
         cuzk_doctor_say(doctor, CUZK_PROBLEM, "memory",
                         "lower scheduler.max_queued_bytes, or raise memory.total_budget", "%s", cuzk_error_message());

@@ -76,7 +76,7 @@ const cuzk_option cuzk_key_options[] = {
 
 const cuzk_option cuzk_hardware_options[] = {
     {"device", 0, "NAME", cuzk_read_setting, "gpus.backend", "auto, cuda or cpu [auto; cuda for the daemon]"},
-    {"vram", 0, "SIZE", cuzk_read_setting, "gpus.vram_limit", "the most to take of each card, such as 16GiB"},
+    {"vram", 0, "SIZE", cuzk_read_setting, "gpus.vram_limit", "the most to take of each card: 16GiB, say, or all"},
     {"portable", 0, NULL, cuzk_read_setting, "gpus.portable", "use only the kernels that every card or processor runs"},
     THREADS_OPTION,
     {0},

@@ -2,9 +2,8 @@
 #include "base/clock.h"
 #include "base/pages.h"
 #include "device/cpu/generator.h"
-#include "device/cpu/key.h"
 #include "device/cpu/ntt.h"
-#include "device/cpu/sums.h"
+#include "device/cpu/prove.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -61,22 +60,8 @@ static void host_free(cuzk_device *device, void *block, size_t bytes) {
     cuzk_pages_free(block, bytes);
 }
 
-static cuzk_status key_plan(cuzk_device *device, cuzk_footprint *footprint, const cuzk_circuit *circuit, cuzk_lane lane,
-                            uint64_t vram_room) {
-    (void)device, (void)lane, (void)vram_room;
-    *footprint = cuzk_cpu_key_footprint(circuit);
-    return CUZK_OK;
-}
-
-static cuzk_status key_new(cuzk_device *device, const cuzk_workers *workers, cuzk_device_key **key,
-                           const cuzk_circuit *circuit, cuzk_lane lane, uint64_t vram_room) {
-    (void)workers, (void)lane, (void)vram_room;
-    return cuzk_cpu_key_new(device, key, circuit);
-}
-
-/* There is no VRAM to move lists to. */
-static cuzk_status key_move(cuzk_device_key *key, const cuzk_workers *workers, uint64_t vram_bytes) {
-    (void)key, (void)workers, (void)vram_bytes;
+static cuzk_status workspace_resize(cuzk_device *device, cuzk_lane lane, uint64_t bytes) {
+    (void)device, (void)lane, (void)bytes;
     return CUZK_OK;
 }
 
@@ -89,6 +74,14 @@ static cuzk_status witness_sums(cuzk_device_key *key, const cuzk_run *run, cuzk_
                                 const cuzk_witness *witnesses, size_t count) {
     const cuzk_operation operation = operation_on(key->device, run);
     return cuzk_cpu_witness_sums(&operation, key, sums, witnesses, count);
+}
+
+static cuzk_status all_sums(cuzk_device_key *key, const cuzk_run *run, blst_p1 *quotient_sums, cuzk_witness_sums *sums,
+                            const cuzk_witness *witnesses, size_t count) {
+    CUZK_TRY(cuzk_check_batch(count));
+    for (size_t i = 0; i < count; i++)
+        CUZK_TRY(quotient_sum(key, run, &quotient_sums[i], &witnesses[i]));
+    return witness_sums(key, run, sums, witnesses, count);
 }
 
 static cuzk_status multiply_generator(cuzk_device *device, const cuzk_run *run, cuzk_group group, void *points,
@@ -146,13 +139,15 @@ static const cuzk_device_ops cpu_ops = {
     .memory = memory,
     .host_alloc = host_alloc,
     .host_free = host_free,
-    .key_plan = key_plan,
-    .key_new = key_new,
-    .key_write = cuzk_cpu_key_write,
-    .key_move = key_move,
+    .workspace_resize = workspace_resize,
+    .key_new = cuzk_cpu_key_new,
     .key_free = key_free,
+    .prefix_resize = cuzk_cpu_prefix_resize,
+    .prefix_write = cuzk_cpu_prefix_write,
+    .prefix_read = cuzk_cpu_prefix_read,
     .quotient_sum = quotient_sum,
     .witness_sums = witness_sums,
+    .all_sums = all_sums,
     .multiply_generator = multiply_generator,
     .msm = msm,
     .ntt = ntt,

@@ -13,8 +13,8 @@ typedef struct {
     blst_fr c_scale, d_scale; /* not in Montgomery form, so that products with them are integers */
 } quotient_job;
 
-size_t cuzk_quotient_bytes(const cuzk_circuit *circuit) {
-    return (2 * sizeof(cuzk_fr) << circuit->log_domain) + cuzk_ntt_bytes(circuit->log_domain);
+size_t cuzk_quotient_bytes(unsigned log_domain) {
+    return (2 * sizeof(cuzk_fr) << log_domain) + cuzk_ntt_bytes(log_domain);
 }
 
 /* Rows arrive all over the arrays, so a single unit of them would fault in every page. */

@@ -6,7 +6,7 @@
 #include "device/cpu/slices.h"
 
 /* The most memory that finding it takes, beside the coefficients. */
-size_t cuzk_quotient_bytes(const cuzk_circuit *circuit);
+size_t cuzk_quotient_bytes(unsigned log_domain);
 
 /* Its 2^log_domain coefficients, which must start as zeros, from degree 0. */
 cuzk_status cuzk_quotient(const cuzk_operation *operation, cuzk_signed_scalar *coefficients,

@@ -2,20 +2,16 @@
 // that its bits in all the witnesses spell, and witness j's sum is that of the buckets with bit j set.
 #pragma once
 
+#include "device/cuda/density.cuh"
 #include "device/cuda/point_list.cuh"
 
 #include <vector>
 
 namespace cuzk {
 
-// The bit vectors of `count` witnesses in VRAM, each of `words` words.
-struct WitnessBits {
-    const u64 *bits;
-    size_t words, count;
-};
-
+// The witnesses' bits come over as each chunk needs them. It reads the list once, however small the arena is.
 template <class F>
 std::vector<HostPoint<F>> bit_sums(const Context &context, Arena arena, const PointList<F> &list,
-                                   const Density &density, const WitnessBits &witnesses);
+                                   const Density &density, const cuzk_witness *witnesses, size_t count);
 
 } // namespace cuzk

@@ -1,20 +1,21 @@
-// One GPU, and a key on it.
+// One GPU.
 #pragma once
 
 #include "device/cuda/generator.cuh"
 #include "device/cuda/ntt.cuh"
-#include "device/cuda/rows.cuh"
 #include "device/cuda/workspace.cuh"
 
-#include <array>
+#include <algorithm>
 
 namespace cuzk {
 
 struct Lane {
-    Lane(VramAccount &account, bool urgent)
-        : stream(urgent), copies(urgent), workspace([&account](size_t bytes) { return Buffer(account, bytes); }) {}
+    Lane(VramAccount &account, Priority priority)
+        : stream(priority), copies(priority), side_stream(std::max(priority, Priority::beside)),
+          side_copies(std::max(priority, Priority::beside)),
+          workspace([&account](size_t bytes) { return Buffer(account, bytes); }) {}
 
-    // Whoever waits keeps the turnstile, so that a stream of operations cannot starve a key that needs more workspace.
+    // Whoever waits keeps the turnstile, so that a stream of operations cannot starve a resizing of the workspace.
     std::unique_lock<std::mutex> take() {
         const std::lock_guard<std::mutex> waiting(turnstile);
         return std::unique_lock<std::mutex>(busy);
@@ -22,18 +23,21 @@ struct Lane {
 
     std::mutex turnstile, busy;
     Stream stream, copies;
+    Stream side_stream, side_copies; // for the small kernels of side_task.cuh, which must not queue behind large ones
     Workspace<Buffer> workspace;
 };
 
 struct Card : cuzk_device {
-    Card(const cuzk_device &description, const Tuning &chosen, uint64_t context_bytes)
-        : cuzk_device(description), account{vram_bytes, {context_bytes}}, tuning(chosen) {}
+    Card(const cuzk_device &description, const Tuning &chosen)
+        : cuzk_device(description), account{vram_bytes, {CUZK_CONTEXT_VRAM_BYTES}}, tuning(chosen) {}
 
     VramAccount account;
     const Tuning tuning;
-    Lane lanes[CUZK_LANES] = {Lane(account, false), Lane(account, true)};
+    Lane lanes[CUZK_LANES] = {Lane(account, Priority::normal), Lane(account, Priority::urgent)};
     Transforms transforms{account, lanes[CUZK_LANE_MAIN].stream};
     Generator generator{account};
+    std::mutex decoding;
+    Buffer decoder_memory{account, Arena::alignment}; // for prefixes
 };
 
 // Holds a lane for one operation. However that ends, the lane has stopped reading the caller's memory.
@@ -42,8 +46,8 @@ class Operation {
     Operation(Card &card, cuzk_lane lane, const cuzk_run &run)
         : lane_(card.lanes[lane]), guard_(lane_.take()), context{lane_.stream, lane_.copies, run, card.tuning} {}
     ~Operation() {
-        cudaStreamSynchronize(lane_.stream);
-        cudaStreamSynchronize(lane_.copies);
+        for (const Stream *stream : {&lane_.stream, &lane_.copies, &lane_.side_stream, &lane_.side_copies})
+            cudaStreamSynchronize(*stream);
     }
     Arena workspace(size_t least_bytes) const {
         return Arena(lane_.workspace.at_least(least_bytes));
@@ -55,32 +59,6 @@ class Operation {
 
   public:
     const Context context;
-};
-
-class Key : public cuzk_device_key {
-  public:
-    static cuzk_footprint plan(Card &card, const cuzk_circuit &circuit, cuzk_lane lane, uint64_t vram_room);
-    Key(Card &card, const cuzk_workers &workers, const cuzk_circuit &circuit, cuzk_lane lane, uint64_t vram_room);
-
-    void write(cuzk_list list, size_t first, const void *points, size_t count);
-    bool decode();
-    void move(const cuzk_workers &workers, uint64_t vram_bytes);
-
-    template <class F> PointList<F> list(cuzk_list which) const {
-        const Buffer &buffer = lists_[which];
-        return {reinterpret_cast<const Affine<F> *>(buffer.data()), buffer.bytes() / sizeof(Affine<F>),
-                buffer.in_vram()};
-    }
-
-    Card &card;
-    const cuzk_lane lane;
-    const DeviceCircuit rows;
-
-  private:
-    void count_bytes();
-
-    const size_t rows_bytes_;
-    std::array<Buffer, CUZK_LISTS> lists_;
 };
 
 } // namespace cuzk

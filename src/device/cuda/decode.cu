@@ -2,18 +2,24 @@
 
 #include "device/cuda/math/curve.cuh"
 
+extern "C" {
+#include "device/feed.h"
+}
+
 namespace cuzk {
 namespace {
 
-// A list in host memory comes through VRAM in parts of this size, a multiple of both sizes of point.
-constexpr size_t part_bytes = 24 * CUZK_MIB;
+__device__ Fp reverse_bytes(const Fp &words) {
+    Fp reversed;
+    UNROLL
+    for (int i = 0; i < 12; i++)
+        reversed[i] = __byte_perm(words[11 - i], 0, 0x0123);
+    return reversed;
+}
 
 // The flags are the top bits of x, so a point with any of them set is out of range too.
 __device__ bool decode(Fp &coordinate) {
-    Fp plain;
-    UNROLL
-    for (int i = 0; i < 12; i++)
-        plain[i] = __byte_perm(coordinate[11 - i], 0, 0x0123);
+    const Fp plain = reverse_bytes(coordinate);
     coordinate = canonical(mul(fp_r_squared(), plain));
     (void)(plain - times_p<1>());
     return borrowed();
@@ -34,30 +40,53 @@ __device__ bool is_b(const Fp2 &value) {
     return is_b(value.re) && is_b(value.im);
 }
 
-template <class F> __global__ void decode_each(void *points, u32 count, u32 *faults) {
+template <class F> __global__ void decode_each(void *points, u32 first, u32 count, Decoder::Fault *fault) {
     if (thread_index() >= count) return;
     Affine<F> &stored = static_cast<Affine<F> *>(points)[thread_index()], point = stored;
-    if (!decode(point.x) || !decode(point.y) || !is_b(sub(sqr(point.y), mul(sqr(point.x), point.x))))
-        atomicOr(faults, 1);
+    if (!decode(point.x) || !decode(point.y) || !is_b(sub(sqr(point.y), mul(sqr(point.x), point.x)))) {
+        point = {};
+        if (atomicExch(&fault->found, 1) == 0) {
+            fault->index = first + thread_index();
+            memcpy(fault->words, &stored, sizeof stored);
+        }
+    }
     stored = point;
+}
+
+// A Montgomery product with 1 leaves that form.
+__device__ Fp encoded(const Fp &coordinate) {
+    return reverse_bytes(canonical(mul(coordinate, Fp{{1}})));
+}
+
+__device__ Fp2 encoded(const Fp2 &coordinate) {
+    return {encoded(coordinate.im), encoded(coordinate.re)};
+}
+
+template <class F> __global__ void encode_each(void *points, u32 count) {
+    if (thread_index() >= count) return;
+    Affine<F> &point = static_cast<Affine<F> *>(points)[thread_index()];
+    point = {encoded(point.x), encoded(point.y)};
 }
 
 } // namespace
 
-bool decode_points(VramAccount &account, const Buffer &list, cuzk_group group) {
-    const Buffer scratch(account, Arena::alignment + (list.in_vram() ? 0 : part_bytes));
-    u32 faults = 0, *flag = reinterpret_cast<u32 *>(scratch.data());
-    copy_now(flag, &faults, sizeof faults);
-    const cudaStream_t stream = cudaStreamPerThread;
-    for (size_t done = 0; done < list.bytes(); done += part_bytes) {
-        const size_t bytes = cuzk_min(part_bytes, list.bytes() - done), count = bytes / cuzk_point_bytes(group);
-        char *home = list.data() + done, *points = list.in_vram() ? home : scratch.data() + Arena::alignment;
-        if (points != home) copy_async(points, home, bytes, stream);
-        launch(group == CUZK_G1 ? decode_each<Fp> : decode_each<Fp2>, count, stream, points, count, flag);
-        if (points != home) copy_async(home, points, bytes, stream);
-    }
-    copy_now(&faults, flag, sizeof faults);
-    return faults == 0;
+void encode_points(cudaStream_t stream, cuzk_group group, void *points, size_t count) {
+    launch(group == CUZK_G1 ? encode_each<Fp> : encode_each<Fp2>, count, stream, points, count);
+}
+
+void Decoder::begin(cudaStream_t stream) const {
+    cuzk::check(cudaMemsetAsync(fault_, 0, sizeof *fault_, stream), "clearing memory");
+}
+
+void Decoder::decode(cudaStream_t stream, void *points, size_t first, size_t count) const {
+    const auto kernel = cuzk_list_group(list_) == CUZK_G1 ? decode_each<Fp> : decode_each<Fp2>;
+    launch(kernel, count, stream, points, first, count, fault_);
+}
+
+void Decoder::check() const {
+    Fault fault;
+    copy_now(&fault, fault_, sizeof fault);
+    if (fault.found) throw Failure{cuzk_key_blame(key_, list_, fault.index, fault.words)};
 }
 
 } // namespace cuzk

@@ -3,28 +3,12 @@
 #include "device/cuda/prove.cuh"
 
 #include <cstdio>
-#include <new>
 
 namespace cuzk {
 namespace {
 
-// What the driver itself takes: the context, the kernels' code and every thread's stack. It counts against the limit.
-constexpr uint64_t context_bytes = 896 * CUZK_MIB;
-
-// Left free on the card for the part of that which the driver takes only when a kernel first runs.
+// Left free on the card for the part of its context that the driver takes only when a kernel first runs.
 constexpr uint64_t late_context_bytes = 384 * CUZK_MIB;
-
-template <class Body> cuzk_status on_card(int ordinal, Body body) {
-    try {
-        check(cudaSetDevice(ordinal), "selecting the GPU");
-        body();
-        return CUZK_OK;
-    } catch (const Failure &failure) {
-        return failure.status;
-    } catch (const std::bad_alloc &) {
-        return CUZK_OUT_OF_MEMORY();
-    }
-}
 
 template <class Body> cuzk_status with(cuzk_device *device, Body body) {
     return on_card(device->ordinal, [&] { body(*static_cast<Card *>(device)); });
@@ -50,8 +34,13 @@ cuzk_status memory(cuzk_device *device, uint64_t *used_bytes, uint64_t *free_byt
     });
 }
 
-cuzk_device_ops make_ops() {
-    cuzk_device_ops ops = {};
+void resize_workspace(Card &card, Lane &lane, size_t bytes) {
+    card.generator.drop_tables();
+    const auto guard = lane.take();
+    lane.workspace.resize(bytes);
+}
+
+void set_memory_ops(cuzk_device_ops &ops) {
     ops.close = [](cuzk_device *device) { destroy(static_cast<Card *>(device), device->ordinal); };
     ops.memory = memory;
     ops.host_alloc = [](cuzk_device *device, const cuzk_workers *workers, void **out, size_t bytes) {
@@ -61,25 +50,42 @@ cuzk_device_ops make_ops() {
         cudaSetDevice(device->ordinal);
         pinned_free(pinned, bytes);
     };
-    ops.key_plan = [](cuzk_device *device, cuzk_footprint *footprint, const cuzk_circuit *circuit, cuzk_lane lane,
-                      uint64_t room) {
-        return with(device, [&](Card &card) { *footprint = Key::plan(card, *circuit, lane, room); });
+    ops.host_pin = [](cuzk_device *device, const cuzk_workers *workers, void *piece, size_t bytes) {
+        return with(device, [&](Card &) { pin(*workers, piece, bytes); });
     };
-    ops.key_new = [](cuzk_device *device, const cuzk_workers *workers, cuzk_device_key **key,
-                     const cuzk_circuit *circuit, cuzk_lane lane, uint64_t room) {
-        return with(device, [&](Card &card) { *key = new Key(card, *workers, *circuit, lane, room); });
+    ops.host_unpin = [](cuzk_device *device, void *piece) {
+        cudaSetDevice(device->ordinal);
+        return unpin(piece);
     };
-    ops.key_write = [](cuzk_device_key *key, cuzk_list list, size_t first, const void *points, size_t count) {
-        return with(key, [&](Key &own) { own.write(list, first, points, count); });
+    ops.workspace_resize = [](cuzk_device *device, cuzk_lane lane, uint64_t bytes) {
+        return with(device, [&](Card &card) { resize_workspace(card, card.lanes[lane], bytes); });
     };
-    ops.key_decode = [](cuzk_device_key *key, bool *valid) {
-        return with(key, [&](Key &own) { *valid = own.decode(); });
-    };
-    ops.key_move = [](cuzk_device_key *key, const cuzk_workers *workers, uint64_t vram_bytes) {
-        return with(key, [&](Key &own) { own.move(*workers, vram_bytes); });
+}
+
+void set_key_ops(cuzk_device_ops &ops) {
+    ops.key_new = [](cuzk_device *device, cuzk_device_key **key, cuzk_image *image, cuzk_lane lane) {
+        return with(device, [&](Card &card) {
+            card.generator.drop_tables();
+            *key = new Key(card, image, lane);
+        });
     };
     ops.key_free = [](cuzk_device_key *key) {
-        if (key) destroy(static_cast<Key *>(key), key->device->ordinal);
+        if (!key) return;
+        cudaSetDevice(key->device->ordinal);
+        static_cast<Key *>(key)->card.generator.drop_tables();
+        destroy(static_cast<Key *>(key), key->device->ordinal);
+    };
+    ops.prefix_resize = [](cuzk_device_key *key, cuzk_list list, size_t count) {
+        return with(key, [&](Key &own) { own.resize(list, count); });
+    };
+    ops.prefix_write = [](cuzk_device_key *key, cuzk_list list, size_t first, const void *points, size_t count) {
+        return with(key, [&](Key &own) { own.write(list, first, points, count); });
+    };
+    ops.prefix_read = [](cuzk_device_key *key, cuzk_list list, size_t first, void *points, size_t count) {
+        return with(key, [&](Key &own) { own.read(list, first, points, count); });
+    };
+    ops.prefix_decode = [](cuzk_device_key *key, cuzk_list list, size_t first, size_t count) {
+        return with(key, [&](Key &own) { own.decode(list, first, count); });
     };
     ops.quotient_sum = [](cuzk_device_key *key, const cuzk_run *run, blst_p1 *sum, const cuzk_witness *witness) {
         return with(key, [&](Key &own) { *sum = quotient_sum(own, *run, *witness); });
@@ -88,6 +94,13 @@ cuzk_device_ops make_ops() {
                           const cuzk_witness *witnesses, size_t count) {
         return with(key, [&](Key &own) { witness_sums(own, *run, sums, witnesses, count); });
     };
+    ops.all_sums = [](cuzk_device_key *key, const cuzk_run *run, blst_p1 *quotient_sums, cuzk_witness_sums *sums,
+                      const cuzk_witness *witnesses, size_t count) {
+        return with(key, [&](Key &own) { all_sums(own, *run, quotient_sums, sums, witnesses, count); });
+    };
+}
+
+void set_kernel_ops(cuzk_device_ops &ops) {
     ops.multiply_generator = [](cuzk_device *device, const cuzk_run *run, cuzk_group group, void *points,
                                 const cuzk_fr *scalars, size_t count) {
         return with(device, [&](Card &card) {
@@ -105,6 +118,13 @@ cuzk_device_ops make_ops() {
     ops.ntt = [](cuzk_device *device, const cuzk_run *run, cuzk_fr *values, double *seconds, unsigned log_size) {
         return with(device, [&](Card &card) { *seconds = ntt_alone(card, *run, values, log_size); });
     };
+}
+
+cuzk_device_ops make_ops() {
+    cuzk_device_ops ops = {};
+    set_memory_ops(ops);
+    set_key_ops(ops);
+    set_kernel_ops(ops);
     return ops;
 }
 
@@ -139,10 +159,15 @@ Tuning tune(const cuzk_device_options &options, const cudaDeviceProp &properties
     return tuning;
 }
 
-cuzk_device describe(const cuzk_device_options &options, const cudaDeviceProp &properties) {
+cuzk_device describe(const cuzk_device_options &options, const cudaDeviceProp &properties, const Tuning &tuning) {
     static const cuzk_device_ops ops = make_ops();
-    cuzk_device device = {&ops, CUZK_BACKEND_CUDA, options.ordinal, "", "GPU", properties.totalGlobalMem};
-    if (options.vram_limit) device.vram_bytes = cuzk_min(device.vram_bytes, options.vram_limit);
+    cuzk_device device = {};
+    device.ops = &ops;
+    device.backend = CUZK_BACKEND_CUDA;
+    device.ordinal = options.ordinal;
+    device.vram_bytes = cuzk_vram_allowance(properties.totalGlobalMem, options.vram_limit);
+    device.batch_affine = tuning.has_batch_affine();
+    std::strcpy(device.uuid, "GPU");
     std::snprintf(device.name, sizeof device.name, "%.95s", properties.name);
     for (size_t i = 0, at = std::strlen(device.uuid); i < sizeof properties.uuid.bytes; i++) {
         const bool dash = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
@@ -175,8 +200,8 @@ cuzk_status cuzk_cuda_open(cuzk_device **device, const cuzk_device_options *opti
     const cuzk_status status = cuzk::on_card(options->ordinal, [&] {
         cudaDeviceProp properties;
         cuzk::check(cudaGetDeviceProperties(&properties, options->ordinal), "asking for the GPU's properties");
-        *device =
-            new cuzk::Card(cuzk::describe(*options, properties), cuzk::tune(*options, properties), cuzk::context_bytes);
+        const cuzk::Tuning tuning = cuzk::tune(*options, properties);
+        *device = new cuzk::Card(cuzk::describe(*options, properties, tuning), tuning);
     });
     return status == CUZK_OK ? status : CUZK_FAIL_WITHIN(status, "GPU %d", options->ordinal);
 }

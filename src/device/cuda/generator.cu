@@ -48,6 +48,9 @@ __global__ void __launch_bounds__(block, sizeof(F) == sizeof(Fp) ? 3 : 2)
 
 } // namespace
 
+static_assert(2 * staging_bytes + windows * digits * (sizeof(Affine<Fp>) + sizeof(Affine<Fp2>)) <=
+              CUZK_GENERATOR_VRAM_BYTES);
+
 template <class F> const Affine<F> *Generator::table() {
     Buffer &kept = tables_[sizeof(F) != sizeof(Fp)];
     if (!kept.data()) {
@@ -89,6 +92,13 @@ void Generator::multiply(const cuzk_run &run, Affine<F> *points, const cuzk_fr *
     }
     for (const Stream &stream : streams_)
         stream.finish();
+}
+
+void Generator::drop_tables() {
+    const std::unique_lock<std::mutex> guard(lock_, std::try_to_lock);
+    if (!guard) return;
+    for (Buffer *buffer : {&tables_[0], &tables_[1], &staging_})
+        *buffer = Buffer();
 }
 
 template void Generator::multiply(const cuzk_run &, Affine<Fp> *, const cuzk_fr *, size_t);

@@ -14,6 +14,9 @@ class Generator {
     // The first call for a group builds its table, which then stays.
     template <class F> void multiply(const cuzk_run &run, Affine<F> *points, const cuzk_fr *scalars, size_t count);
 
+    // Gives all its VRAM back, unless it is at work.
+    void drop_tables();
+
   private:
     template <class F> const Affine<F> *table();
 

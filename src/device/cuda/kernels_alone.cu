@@ -23,8 +23,8 @@ __global__ void reverse_order(Fr *values, u32 bits) {
 
 template <class F>
 double msm_alone(Card &card, const cuzk_run &run, void *sum, const void *points, const cuzk_fr *scalars, size_t count) {
-    const Scratch scratch = card.tuning.has_batch_affine() ? Scratch::fastest : Scratch::ample;
-    const Buffer memory(card.account, count * (sizeof(Affine<F>) + 2 * sizeof(Fr)) + sum_scratch(count, scratch));
+    const size_t scratch = cuzk_sum_scratch_bytes(count, card.batch_affine);
+    const Buffer memory(card.account, count * (sizeof(Affine<F>) + 2 * sizeof(Fr)) + scratch);
     const Operation operation(card, CUZK_LANE_MAIN, run);
     Arena arena(memory);
     Affine<F> *own_points = arena.take<Affine<F>>(count);
@@ -32,8 +32,8 @@ double msm_alone(Card &card, const cuzk_run &run, void *sum, const void *points,
     copy_now(own_points, points, count * sizeof(Affine<F>));
     copy_now(own_scalars, scalars, count * sizeof(Fr));
     const double start = cuzk_now();
-    *static_cast<HostPoint<F> *>(sum) =
-        msm<F>(operation.context, arena, digits, {own_points, count, true}, {own_scalars});
+    *static_cast<HostPoint<F> *>(sum) = msm<F>(
+        operation.context, arena, digits, {.points = own_points, .resident = count, .count = count}, {own_scalars});
     return cuzk_now() - start;
 }
 

@@ -1,6 +1,7 @@
 #include "device/cuda/msm.cuh"
 
 #include "device/cuda/buckets.cuh"
+#include "device/cuda/chunks.cuh"
 
 #include <limits>
 #include <vector>
@@ -27,7 +28,7 @@ struct WindowGroup {
 struct Plan {
     std::vector<WindowGroup> groups;
     size_t chunk_points = 0;
-    bool all_live = false; // every window keeps its buckets, so that streamed points cross the bus once
+    bool all_live = false; // every window keeps its buckets, so that each chunk crosses the bus once
     bool batch_affine = false;
 
     size_t max_entries() const {
@@ -57,13 +58,24 @@ Plan lay_out(u32 windows, size_t chunk_points, bool all_live, bool batch_affine)
     return plan;
 }
 
+// For scalars that come from the host: a chunk's digits, and room for its slots if two in three have a point.
+struct ScalarPieces {
+    ScalarPieces(Arena &arena, size_t chunk_points)
+        : slot_words(3 * chunk_points / 2 / 64 + 2), values(arena.take<Fr>(64 * slot_words)),
+          digits(arena.take<Fr>(chunk_points)) {}
+
+    size_t slot_words;
+    Fr *values, *digits;
+};
+
 template <class F> struct Memory {
-    Memory(Arena &arena, const Plan &plan, const PointList<F> &list)
-        : chunks(arena, list, plan.chunk_points),
+    Memory(Arena &arena, const Plan &plan, const PointList<F> &list, bool in_pieces)
+        : chunks(arena, list, plan.chunk_points), pieces(arena, in_pieces ? plan.chunk_points : 0),
           filler(arena, plan.max_entries(), plan.buckets(false), plan.batch_affine),
           buckets(arena.take<Xyzz<F>>(plan.buckets(plan.all_live))), sums(arena.take<Jacobian<F>>(scalar_bits)) {}
 
     Chunks<F> chunks;
+    ScalarPieces pieces;
     BucketFiller<F> filler;
     Xyzz<F> *buckets;
     Jacobian<F> *sums; // one for each bit: see combine()
@@ -83,16 +95,16 @@ double cost_of(const Plan &plan, size_t points) {
     return cost;
 }
 
-template <class F> Plan cheapest_plan(const PointList<F> &list, size_t room, const Tuning &tuning) {
+template <class F> Plan cheapest_plan(const PointList<F> &list, bool in_pieces, size_t room, const Tuning &tuning) {
     Plan best;
     double best_cost = std::numeric_limits<double>::infinity();
     for (u32 windows = fewest_windows; windows <= most_windows && 0.8 * windows * list.count < best_cost; windows++) {
         for (const bool batch_affine : {tuning.has_batch_affine(), false}) {
             const auto plan_for = [&](size_t points) {
-                return lay_out(windows, points, !list.in_vram && points < list.count, batch_affine);
+                return lay_out(windows, points, (list.streamed() || in_pieces) && points < list.count, batch_affine);
             };
             const size_t points = longest_chunk(list.count, tuning.max_chunk, [&](size_t candidate) {
-                return fits<Memory<F>>(room, plan_for(candidate), list);
+                return fits<Memory<F>>(room, plan_for(candidate), list, in_pieces);
             });
             if (points == 0) continue;
             const Plan plan = plan_for(points);
@@ -120,8 +132,9 @@ Fr digit_bias(const Plan &plan) {
     return bias;
 }
 
-// Word w of biased scalar i goes to words[w * count + i], so that a window reads only the words that it needs.
-__global__ void bias_scalars(u32 *words, u32 count, const Scalars scalars, Fr bias) {
+// Word w of biased scalar i goes to words[w * count + i], so that a window reads only the words that it needs. With a
+// density, i counts from point `first`, and only the points whose slots are `at_hand` are done.
+__global__ void bias_scalars(u32 *words, u32 first, u32 count, const Scalars scalars, SlotRange at_hand, Fr bias) {
     u32 point = thread_index(), source = point;
     if (const u32 bits = scalars.reversed_bits) {
         if (point >> bits) return;
@@ -130,7 +143,10 @@ __global__ void bias_scalars(u32 *words, u32 count, const Scalars scalars, Fr bi
         source = __brev(point) >> (32 - bits);
     }
     if (point >= count) return;
-    if (scalars.density.bitmap) source = scalars.density.slot_of(point);
+    if (scalars.density.bitmap) {
+        source = scalars.density.slot_of(first + point) - at_hand.first; // an earlier slot wraps around
+        if (source >= at_hand.count) return;
+    }
     const Fr scalar = mul(scalars.values[source], scalars.factor);
     (void)(scalar + scalar - fr_modulus());
     const bool small = borrowed();
@@ -140,11 +156,36 @@ __global__ void bias_scalars(u32 *words, u32 count, const Scalars scalars, Fr bi
         words[size_t{w} * count + point] = biased[w];
 }
 
-__global__ void list_digits(u32 *keys, u32 *values, const u32 *words, u32 stride, u32 length, const WindowGroup group) {
+// Word w of a chunk's biased scalar i is at words[w * stride + i].
+struct Digits {
+    u32 *words;
+    u32 stride;
+};
+
+Digits bias_all(const Context &context, Fr *room, u32 count, const Scalars &scalars, const Fr &bias) {
+    u32 *words = reinterpret_cast<u32 *>(room);
+    launch(bias_scalars, scalars.reversed_bits ? size_t{1} << scalars.reversed_bits : count, context.stream, words, 0,
+           count, scalars, SlotRange{0, scalars.density.slots}, bias);
+    return {words, count};
+}
+
+Digits bias_from_host(const Context &context, const ScalarPieces &pieces, u32 first, u32 count, const Scalars &scalars,
+                      const Fr &bias) {
+    u32 *words = reinterpret_cast<u32 *>(pieces.digits);
+    Scalars piece = scalars;
+    piece.values = pieces.values;
+    scalars.density.for_each_range(first, count, pieces.slot_words, [&](SlotRange slots) {
+        context.upload(pieces.values, scalars.values + slots.first, slots.count * sizeof(Fr), context.stream);
+        launch(bias_scalars, count, context.stream, words, first, count, piece, slots, bias);
+    });
+    return {words, count};
+}
+
+__global__ void list_digits(u32 *keys, u32 *values, const Digits digits, u32 length, const WindowGroup group) {
     const u32 entry = thread_index(), window = entry / length, point = entry % length;
     if (window >= group.windows) return;
     const u32 half = 1u << (group.width - 1);
-    const auto word = [&](u32 w) { return words[size_t{w} * stride + point]; };
+    const auto word = [&](u32 w) { return digits.words[size_t{w} * digits.stride + point]; };
     const int digit = static_cast<int>(bit_field(word, group.first_bit + window * group.width, group.width) - half);
     keys[entry] = digit ? window * half + abs(digit) - 1 : group.buckets();
     values[entry] = point | (digit < 0 ? entry_negative : 0);
@@ -173,30 +214,36 @@ template <class F>
 HostPoint<F> msm(const Context &context, Arena arena, Fr *digits, const PointList<F> &list, const Scalars &scalars) {
     if (list.count == 0) return {};
     const cudaStream_t stream = context.stream;
-    const Plan plan = cheapest_plan(list, arena.left(), context.tuning);
-    Memory<F> memory(arena, plan, list);
-    u32 *words = reinterpret_cast<u32 *>(digits);
-    launch(bias_scalars, scalars.reversed_bits ? size_t{1} << scalars.reversed_bits : list.count, stream, words,
-           list.count, scalars, digit_bias(plan));
+    const bool in_pieces = digits == nullptr;
+    const Plan plan = cheapest_plan(list, in_pieces, arena.left(), context.tuning);
+    Memory<F> memory(arena, plan, list, in_pieces);
+    const Fr bias = digit_bias(plan);
+    const Digits all = in_pieces ? Digits{} : bias_all(context, digits, list.count, scalars, bias);
 
     const size_t live = plan.all_live ? plan.groups.size() : 1, chunks = memory.chunks.count();
     const Affine<F> *points = nullptr;
+    Digits own = {};
     for (size_t first = 0; first < plan.groups.size(); first += live) {
         for (size_t chunk = 0; chunk < chunks; chunk++) {
-            if (first == 0 || chunks > 1) points = memory.chunks.fetch(context, chunk);
-            const u32 length = memory.chunks.length(chunk);
+            const u32 start = memory.chunks.first(chunk), length = memory.chunks.length(chunk);
+            if (first == 0 || chunks > 1) {
+                points = memory.chunks.fetch(context, chunk);
+                own = in_pieces ? bias_from_host(context, memory.pieces, start, length, scalars, bias)
+                                : Digits{all.words + start, all.stride};
+            }
             Xyzz<F> *buckets = memory.buckets;
             for (size_t i = first; i < first + live; buckets += plan.groups[i++].buckets()) {
                 const WindowGroup &group = plan.groups[i];
                 launch(list_digits, group.windows * length, stream, memory.filler.entries().keys,
-                       memory.filler.entries().values, words + memory.chunks.first(chunk), list.count, length, group);
+                       memory.filler.entries().values, own, length, group);
                 memory.filler.fill(context, buckets, group.buckets(), points, group.windows * length, chunk > 0);
                 if (chunk + 1 == chunks)
                     sum_by_bits(stream, memory.sums + group.first_bit, buckets, group.windows, group.width - 1);
-                context.checkpoint();
+                memory.chunks.checkpoint(context);
             }
         }
     }
+    memory.chunks.finish();
     std::vector<HostPoint<F>> sums(scalar_bits);
     copy_now(sums.data(), memory.sums, scalar_bits * sizeof(HostPoint<F>));
     return combine<F>(plan, sums);

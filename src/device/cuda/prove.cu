@@ -1,13 +1,11 @@
 #include "device/cuda/prove.cuh"
 
 #include "device/cuda/bit_sums.cuh"
+#include "device/cuda/msm.cuh"
+#include "device/cuda/side_task.cuh"
 
 namespace cuzk {
 namespace {
-
-size_t bit_words(const cuzk_circuit &circuit) {
-    return circuit.slots[CUZK_SLOTS_BIT] / 64;
-}
 
 Fr plain(cuzk_fr value) {
     Fr words;
@@ -23,10 +21,7 @@ void compute_quotient(const Key &key, const Context &context, Arena arena, Fr *f
     const Transforms &transforms = key.card.transforms;
     const cudaStream_t stream = context.stream;
     const unsigned log_size = circuit.log_domain;
-    const cuzk_witness copy = {.bits = arena.take<u64>(bit_words(circuit)),
-                               .wides = arena.take<cuzk_fr>(circuit.slots[CUZK_SLOTS_WIDE])};
-    copy_async(copy.bits, witness.bits, bit_words(circuit) * sizeof(u64), stream);
-    copy_async(copy.wides, witness.wides, circuit.slots[CUZK_SLOTS_WIDE] * sizeof(Fr), stream);
+    WitnessCopy copy(context, arena, circuit, key.shape, witness);
     key.rows.evaluate(stream, first, second, copy);
     for (Fr *values : {first, second}) {
         context.checkpoint();
@@ -41,6 +36,17 @@ void compute_quotient(const Key &key, const Context &context, Arena arena, Fr *f
     context.checkpoint();
 }
 
+blst_p1 sum_quotient(Key &key, const Context &context, Arena arena, const cuzk_witness &witness) {
+    const unsigned log_size = key.circuit->log_domain;
+    Fr *first = arena.take<Fr>(size_t{1} << log_size);
+    const Arena after_first = arena;
+    Fr *second = arena.take<Fr>(size_t{1} << log_size);
+    compute_quotient(key, context, arena, first, second, witness);
+    const Fr over_twice_n = plain(cuzk_fr_inverse(cuzk_fr_from_u64(u64{2} << log_size)));
+    const Scalars quotient = {.values = second, .reversed_bits = log_size, .factor = over_twice_n};
+    return msm(context, after_first, first, key.list<Fp>(CUZK_LIST_H), quotient);
+}
+
 // Runs visit(field, query, member) for the three sums.
 template <class Visit> void for_each_query(Visit visit) {
     visit(Fp{}, CUZK_QUERY_L, &cuzk_witness_sums::l);
@@ -48,67 +54,101 @@ template <class Visit> void for_each_query(Visit visit) {
     visit(Fp2{}, CUZK_QUERY_B, &cuzk_witness_sums::b);
 }
 
-void set_bit_sums(const Key &key, const Context &context, Arena arena, cuzk_witness_sums *sums,
-                  const cuzk_witness *witnesses, size_t count) {
-    const size_t words = bit_words(*key.circuit);
-    u64 *bits = arena.take<u64>(count * words);
-    for (size_t i = 0; i < count; i++)
-        copy_async(bits + i * words, witnesses[i].bits, words * sizeof(u64), context.stream);
+// Witnesses, and their sums so far.
+struct Batch {
+    Batch(cuzk_witness_sums *totals, const cuzk_witness *members, size_t size)
+        : sums(totals), witnesses(members), count(size) {
+        check(cuzk_check_batch(count));
+        std::fill_n(sums, count, cuzk_witness_sums{});
+    }
+
+    cuzk_witness_sums *sums;
+    const cuzk_witness *witnesses;
+    size_t count;
+};
+
+void add_bit_sums(Key &key, const Context &context, Arena arena, const Batch &batch) {
     for_each_query([&](auto field, cuzk_query query, auto member) {
-        const auto points =
-            bit_sums(context, arena, key.list<decltype(field)>(cuzk_list_of(query, CUZK_SLOTS_BIT)),
-                     key.rows.density(query, CUZK_SLOTS_BIT), {.bits = bits, .words = words, .count = count});
-        for (size_t i = 0; i < count; i++)
-            sums[i].*member = points[i];
+        using F = decltype(field);
+        const auto points = bit_sums(context, arena, key.list<F>(cuzk_list_of(query, CUZK_SLOTS_BIT)),
+                                     key.rows.density(query, CUZK_SLOTS_BIT), batch.witnesses, batch.count);
+        for (size_t i = 0; i < batch.count; i++)
+            Host<F>::add(batch.sums[i].*member, points[i]);
     });
 }
 
-void add_wide_sums(const Key &key, const Context &context, Arena arena, cuzk_witness_sums &sums,
-                   const cuzk_witness &witness) {
+// A witness crosses the bus once if it and its digits leave the sums ample room, and else in pieces for each sum.
+void add_wide_sums(Key &key, const Context &context, Arena arena, const Batch &batch) {
     const size_t slots = key.circuit->slots[CUZK_SLOTS_WIDE];
-    Fr *wides = arena.take<Fr>(slots), *digits = arena.take<Fr>(slots);
-    copy_async(wides, witness.wides, slots * sizeof(Fr), context.stream);
-    for_each_query([&](auto field, cuzk_query query, auto member) {
-        using F = decltype(field);
-        Host<F>::add(sums.*member, msm(context, arena, digits, key.list<F>(cuzk_list_of(query, CUZK_SLOTS_WIDE)),
-                                       {.values = wides, .density = key.rows.density(query, CUZK_SLOTS_WIDE)}));
-    });
+    const bool whole = slots <= context.tuning.max_chunk &&
+                       2 * slots * sizeof(Fr) + cuzk_sum_scratch_bytes(slots, false) <= arena.left();
+    Fr *copy = whole ? arena.take<Fr>(slots) : nullptr, *digits = whole ? arena.take<Fr>(slots) : nullptr;
+    for (size_t i = 0; i < batch.count; i++) {
+        const Fr *wides = reinterpret_cast<const Fr *>(batch.witnesses[i].wides);
+        if (whole) context.upload(copy, wides, slots * sizeof(Fr), context.stream);
+        for_each_query([&](auto field, cuzk_query query, auto member) {
+            using F = decltype(field);
+            const Scalars scalars = {.values = whole ? copy : wides,
+                                     .density = key.rows.density(query, CUZK_SLOTS_WIDE)};
+            Host<F>::add(batch.sums[i].*member,
+                         msm(context, arena, digits, key.list<F>(cuzk_list_of(query, CUZK_SLOTS_WIDE)), scalars));
+        });
+    }
+}
+
+void add_witness_sums(Key &key, const Context &context, Arena arena, const Batch &batch) {
+    const bool bits_lead = cuzk_bits_lead(&key.shape);
+    if (bits_lead) add_bit_sums(key, context, arena, batch);
+    add_wide_sums(key, context, arena, batch);
+    if (!bits_lead) add_bit_sums(key, context, arena, batch);
+}
+
+void sum_quotients(Key &key, const Context &context, Arena arena, blst_p1 *sums, const Batch &batch) {
+    for (size_t i = 0; i < batch.count; i++)
+        sums[i] = sum_quotient(key, context, arena, batch.witnesses[i]);
+}
+
+bool streams_bits(const Key &key) {
+    for (const cuzk_list list : {CUZK_LIST_L_BITS, CUZK_LIST_A_BITS, CUZK_LIST_B_BITS})
+        if (cuzk_key_resident_points(&key, list) < key.shape.points[list]) return true;
+    return false;
+}
+
+// The least that the bits need, and a share of whatever the workspace has beyond its own least.
+size_t side_bytes(const Key &key, size_t workspace_bytes) {
+    const size_t share = cuzk_min((workspace_bytes - key.least_workspace) / 8, 192 * CUZK_MIB);
+    return cuzk_side_scratch_bytes(&key.shape) + share / Arena::alignment * Arena::alignment;
 }
 
 } // namespace
 
-size_t workspace_bytes(const cuzk_circuit &circuit, Scratch scratch) {
-    const size_t domain = size_t{1} << circuit.log_domain, wides = circuit.slots[CUZK_SLOTS_WIDE];
-    const size_t transforms = 2 * domain * sizeof(Fr) + cuzk_witness_bytes(&circuit);
-    const size_t quotient = domain * sizeof(Fr) + sum_scratch(domain, scratch);
-    const size_t bits =
-        CUZK_MAX_BATCH * bit_words(circuit) * sizeof(u64) + sum_scratch(circuit.slots[CUZK_SLOTS_BIT], scratch);
-    const size_t full_size = 2 * wides * sizeof(Fr) + sum_scratch(wides, scratch);
-    return cuzk_max(cuzk_max(transforms, quotient), cuzk_max(bits, full_size)) + 4 * Arena::alignment;
+blst_p1 quotient_sum(Key &key, const cuzk_run &run, const cuzk_witness &witness) {
+    const Operation operation(key.card, key.lane, run);
+    return sum_quotient(key, operation.context, operation.workspace(key.least_workspace), witness);
 }
 
-blst_p1 quotient_sum(const Key &key, const cuzk_run &run, const cuzk_witness &witness) {
+void witness_sums(Key &key, const cuzk_run &run, cuzk_witness_sums *sums, const cuzk_witness *witnesses, size_t count) {
+    const Batch batch(sums, witnesses, count);
     const Operation operation(key.card, key.lane, run);
-    const unsigned log_size = key.circuit->log_domain;
-    Arena arena = operation.workspace(workspace_bytes(*key.circuit, Scratch::least));
-    Fr *first = arena.take<Fr>(size_t{1} << log_size);
-    const Arena after_first = arena;
-    Fr *second = arena.take<Fr>(size_t{1} << log_size);
-    compute_quotient(key, operation.context, arena, first, second, witness);
-    const Fr over_twice_n = plain(cuzk_fr_inverse(cuzk_fr_from_u64(u64{2} << log_size)));
-    const Scalars quotient = {.values = second, .reversed_bits = log_size, .factor = over_twice_n};
-    return msm(operation.context, after_first, first, key.list<Fp>(CUZK_LIST_H), quotient);
+    add_witness_sums(key, operation.context, operation.workspace(key.least_workspace), batch);
 }
 
-void witness_sums(const Key &key, const cuzk_run &run, cuzk_witness_sums *sums, const cuzk_witness *witnesses,
-                  size_t count) {
-    if (count == 0 || count > CUZK_MAX_BATCH)
-        throw Failure{CUZK_FAIL(CUZK_ERR_INPUT, "a batch has 1 to %d witnesses, not %zu", CUZK_MAX_BATCH, count)};
+void all_sums(Key &key, const cuzk_run &run, blst_p1 *quotient_sums, cuzk_witness_sums *sums,
+              const cuzk_witness *witnesses, size_t count) {
+    const Batch batch(sums, witnesses, count);
     const Operation operation(key.card, key.lane, run);
-    const Arena arena = operation.workspace(workspace_bytes(*key.circuit, Scratch::least));
-    set_bit_sums(key, operation.context, arena, sums, witnesses, count);
-    for (size_t i = 0; i < count; i++)
-        add_wide_sums(key, operation.context, arena, sums[i], witnesses[i]);
+    const Arena all = operation.workspace(key.least_workspace);
+    if (!cuzk_bits_lead(&key.shape) || !streams_bits(key)) {
+        sum_quotients(key, operation.context, all, quotient_sums, batch);
+        return add_witness_sums(key, operation.context, all, batch);
+    }
+    Arena rest = all;
+    const Arena side = rest.split(side_bytes(key, all.left()));
+    SideTask bits(key.card, key.lane, operation.context,
+                  [&](const Context &beside) { add_bit_sums(key, beside, side, batch); });
+    sum_quotients(key, bits.context, rest, quotient_sums, batch);
+    bits.join();
+    add_wide_sums(key, operation.context, all, batch);
 }
 
 } // namespace cuzk

@@ -6,34 +6,38 @@ namespace cuzk {
 namespace {
 
 // Most rows have a few terms and take one thread. The others have up to a thousand, and take a team.
-constexpr u32 most_short_terms = 8, long_row_team = 8;
+constexpr u32 most_short_terms = CUZK_MOST_SHORT_TERMS, long_row_team = 8;
 
 __host__ __device__ u32 term_count(const u32 *a_start, const u32 *b_start, u32 row) {
     return a_start[row + 1] - a_start[row] + b_start[row + 1] - b_start[row];
 }
 
-std::vector<u32> find_long_rows(const cuzk_template &source, bool sorted) {
+std::vector<u32> find_long_rows(const cuzk_template &source) {
     const auto terms = [&](u32 row) {
         return term_count(source.matrices[CUZK_MATRIX_A].row_start, source.matrices[CUZK_MATRIX_B].row_start, row);
     };
     std::vector<u32> rows;
     for (u32 row = 0; row < source.rows; row++)
         if (terms(row) > most_short_terms) rows.push_back(row);
-    if (sorted) std::stable_sort(rows.begin(), rows.end(), [&](u32 a, u32 b) { return terms(a) > terms(b); });
+    std::stable_sort(rows.begin(), rows.end(), [&](u32 a, u32 b) { return terms(a) > terms(b); });
     return rows;
 }
 
 template <class T> const T *put(Arena &arena, const T *values, size_t count) {
     T *copy = arena.take<T>(count);
-    if (!arena.counting()) copy_now(copy, values, count * sizeof(T));
+    copy_now(copy, values, count * sizeof(T));
     return copy;
 }
 
-Density put_density(Arena &arena, const uint64_t *bitmap, u32 slots) {
-    std::vector<u32> ranks(cuzk_bitmap_words(slots));
-    for (size_t word = 1; word < ranks.size() && !arena.counting(); word++)
+Density put_density(Arena &arena, std::vector<u32> &ranks, const uint64_t *bitmap, u32 slots) {
+    ranks.resize(cuzk_bitmap_words(slots));
+    for (size_t word = 1; word < ranks.size(); word++)
         ranks[word] = ranks[word - 1] + __builtin_popcountll(bitmap[word - 1]);
-    return {put(arena, bitmap, ranks.size()), put(arena, ranks.data(), ranks.size()), static_cast<u32>(ranks.size())};
+    return {.bitmap = put(arena, bitmap, ranks.size()),
+            .ranks = put(arena, ranks.data(), ranks.size()),
+            .host_ranks = ranks.data(),
+            .words = static_cast<u32>(ranks.size()),
+            .slots = slots};
 }
 
 // Adjacent placements of one template.
@@ -42,25 +46,33 @@ struct Evaluation {
     const cuzk_placement *placements;
     u32 placement_count;
     const cuzk_ref *outside;
-    const Fr *coefficients, *wides;
-    const u64 *bits;
+    const Fr *coefficients;
+    const u64 *bits; // these are the witness's copy
+    const Fr *inputs, *outside_wides, *piece;
+    u32 piece_first;
     Fr *a, *b;
 };
 
 __device__ __forceinline__ void add_term(Fr &sum, const Evaluation &job, const cuzk_placement &placement,
                                          cuzk_term term) {
-    u32 kind = term.variable >> CUZK_REF_SHIFT, slot = term.variable & CUZK_REF_INDEX_MASK;
+    u32 kind = term.variable >> CUZK_REF_SHIFT, index = term.variable & CUZK_REF_INDEX_MASK;
+    const Fr *wides = job.piece;
     if (kind == CUZK_REF_OUTSIDE) {
-        const cuzk_ref variable = job.outside[placement.outside + slot];
+        index += placement.outside;
+        wides = job.outside_wides;
+        const cuzk_ref variable = job.outside[index];
         kind = variable >> CUZK_REF_SHIFT;
-        slot = variable & CUZK_REF_INDEX_MASK;
+        if (kind == CUZK_REF_BIT) index = variable & CUZK_REF_INDEX_MASK;
+    } else if (kind == CUZK_REF_INPUT) {
+        index += placement.input;
+        wides = job.inputs;
     } else {
-        slot += kind == CUZK_REF_BIT ? placement.bit : kind == CUZK_REF_WIDE ? placement.wide : placement.input;
+        index += kind == CUZK_REF_BIT ? placement.bit : placement.wide - job.piece_first;
     }
-    if (kind == CUZK_REF_BIT && !(job.bits[slot / 64] >> slot % 64 & 1)) return;
+    if (kind == CUZK_REF_BIT && !(job.bits[index / 64] >> index % 64 & 1)) return;
     Fr value = job.coefficients[term.coefficient];
     if (kind == CUZK_REF_WIDE || kind == CUZK_REF_INPUT) {
-        const Fr wide = job.wides[slot];
+        const Fr wide = wides[index];
         value = term.coefficient == CUZK_COEFFICIENT_ONE ? wide : mul(value, wide);
     }
     sum = add(sum, value);
@@ -103,13 +115,16 @@ template <u32 Team> void launch_rows(cudaStream_t stream, const Evaluation &job,
 
 } // namespace
 
-void DeviceCircuit::upload(Arena &arena) {
+DeviceCircuit::DeviceCircuit(VramAccount &account, const cuzk_circuit &circuit, const cuzk_key_shape &shape)
+    : circuit_(circuit), memory_(account, shape.rows_bytes) {
+    Arena arena(memory_);
     placements_ = put(arena, circuit_.placements, circuit_.placement_count);
     outside_ = put(arena, circuit_.outside, circuit_.outside_count);
     coefficients_ = reinterpret_cast<const Fr *>(put(arena, circuit_.coefficients, circuit_.coefficient_count));
     for (int query = 0; query < CUZK_QUERIES; query++)
         for (int kind = 0; kind < CUZK_SLOT_KINDS; kind++)
-            densities_[query][kind] = put_density(arena, circuit_.density[query][kind].bitmap, circuit_.slots[kind]);
+            densities_[query][kind] =
+                put_density(arena, ranks_[query][kind], circuit_.density[query][kind].bitmap, circuit_.slots[kind]);
     for (u32 i = 0; i < circuit_.template_count; i++) {
         const cuzk_template &source = circuit_.templates[i];
         DeviceTemplate &copy = templates_.emplace_back();
@@ -118,33 +133,35 @@ void DeviceCircuit::upload(Arena &arena) {
             copy.row_start[matrix] = put(arena, rows.row_start, source.rows + 1);
             copy.terms[matrix] = put(arena, rows.terms, rows.row_start[source.rows]);
         }
-        const std::vector<u32> long_rows = find_long_rows(source, !arena.counting());
+        const std::vector<u32> long_rows = find_long_rows(source);
         copy.long_rows = put(arena, long_rows.data(), long_rows.size());
         copy.long_row_count = long_rows.size();
         copy.rows = source.rows;
     }
 }
 
-size_t DeviceCircuit::vram_bytes(const cuzk_circuit &circuit) {
-    Arena counter;
-    DeviceCircuit(circuit).upload(counter);
-    return counter.counted();
-}
-
-DeviceCircuit::DeviceCircuit(VramAccount &account, const cuzk_circuit &circuit)
-    : circuit_(circuit), memory_(account, vram_bytes(circuit)) {
-    Arena arena(memory_);
-    upload(arena);
-}
-
-void DeviceCircuit::evaluate(cudaStream_t stream, Fr *a, Fr *b, const cuzk_witness &witness) const {
-    const Fr *wides = reinterpret_cast<const Fr *>(witness.wides);
+void DeviceCircuit::evaluate(cudaStream_t stream, Fr *a, Fr *b, WitnessCopy &witness) const {
+    const cuzk_placement *placements = circuit_.placements;
     for (u32 first = 0, end = 0; first < circuit_.placement_count; first = end) {
-        const u32 index = circuit_.placements[first].template_index;
-        while (end < circuit_.placement_count && circuit_.placements[end].template_index == index)
+        const u32 index = placements[first].template_index;
+        witness.bring(placements[first]);
+        while (end < circuit_.placement_count && placements[end].template_index == index &&
+               witness.has(placements[end]))
             end++;
         const Evaluation job = {
-            templates_[index], placements_ + first, end - first, outside_, coefficients_, wides, witness.bits, a, b};
+            .rows = templates_[index],
+            .placements = placements_ + first,
+            .placement_count = end - first,
+            .outside = outside_,
+            .coefficients = coefficients_,
+            .bits = witness.bits,
+            .inputs = witness.inputs,
+            .outside_wides = witness.outside,
+            .piece = witness.piece,
+            .piece_first = witness.piece_first,
+            .a = a,
+            .b = b,
+        };
         launch_rows<long_row_team>(stream, job, job.rows.long_row_count);
         launch_rows<1>(stream, job, job.rows.rows);
     }
@@ -152,8 +169,9 @@ void DeviceCircuit::evaluate(cudaStream_t stream, Fr *a, Fr *b, const cuzk_witne
     for (Fr *values : {a, b})
         if (values) check(cudaMemsetAsync(values + placed, 0, rest * sizeof(Fr), stream), "clearing rows");
     if (b)
-        check(cudaMemcpyAsync(a + placed, wides, circuit_.inputs * sizeof(Fr), cudaMemcpyDeviceToDevice, stream),
-              "writing the input rows");
+        check(
+            cudaMemcpyAsync(a + placed, witness.inputs, circuit_.inputs * sizeof(Fr), cudaMemcpyDeviceToDevice, stream),
+            "writing the input rows");
 }
 
 } // namespace cuzk

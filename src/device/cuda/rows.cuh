@@ -1,8 +1,8 @@
 // A circuit in VRAM: the A and B matrices of its templates, and the densities of its key's lists.
 #pragma once
 
-#include "device/cuda/math/fr.cuh"
-#include "device/cuda/point_list.cuh"
+#include "device/cuda/density.cuh"
+#include "device/cuda/witness_copy.cuh"
 
 #include <vector>
 
@@ -17,28 +17,23 @@ struct DeviceTemplate {
 
 class DeviceCircuit {
   public:
-    DeviceCircuit(VramAccount &account, const cuzk_circuit &circuit);
-
-    // What the constructor takes.
-    static size_t vram_bytes(const cuzk_circuit &circuit);
+    DeviceCircuit(VramAccount &account, const cuzk_circuit &circuit, const cuzk_key_shape &shape);
 
     const Density &density(cuzk_query query, cuzk_slot_kind kind) const {
         return densities_[query][kind];
     }
 
-    // Writes a and b for the whole domain from a witness in VRAM; or, if `b` is null, their product.
-    void evaluate(cudaStream_t stream, Fr *a, Fr *b, const cuzk_witness &witness) const;
+    // Writes a and b for the whole domain; or, if `b` is null, their product.
+    void evaluate(cudaStream_t stream, Fr *a, Fr *b, WitnessCopy &witness) const;
 
   private:
-    explicit DeviceCircuit(const cuzk_circuit &circuit) : circuit_(circuit) {}
-    void upload(Arena &arena);
-
     const cuzk_circuit &circuit_;
     Buffer memory_;
     std::vector<DeviceTemplate> templates_;
     const cuzk_placement *placements_ = nullptr;
     const cuzk_ref *outside_ = nullptr;
     const Fr *coefficients_ = nullptr;
+    std::vector<u32> ranks_[CUZK_QUERIES][CUZK_SLOT_KINDS];
     Density densities_[CUZK_QUERIES][CUZK_SLOT_KINDS] = {};
 };
 

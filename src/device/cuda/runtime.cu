@@ -4,17 +4,12 @@ extern "C" {
 #include "base/pages.h"
 }
 
-#include <sys/mman.h>
-
 namespace cuzk {
 namespace {
 
-// Pinning holds the driver's lock, which would stall an urgent proof, so memory is pinned in pieces that end at
-// multiples of this. A copy must not span two pieces.
-constexpr size_t piece_bytes = 256 * CUZK_MIB;
-
+// A copy must not span two pieces of pinned memory.
 size_t left_in_piece(const void *address) {
-    return piece_bytes - reinterpret_cast<uintptr_t>(address) % piece_bytes;
+    return CUZK_PIN_BYTES - reinterpret_cast<uintptr_t>(address) % CUZK_PIN_BYTES;
 }
 
 bool in_host_memory(const void *address) {
@@ -23,25 +18,23 @@ bool in_host_memory(const void *address) {
     return attributes.type != cudaMemoryTypeDevice;
 }
 
-// The memory is portable, so the context of any card may unpin it, but a lost one refuses. Its addresses are then never
-// given back: the driver still counts them as pinned, and would refuse to pin whatever was mapped there next.
+// The addresses of memory that stays pinned are never given back: the driver would refuse to pin whatever was mapped
+// there next.
 void unpin_and_free(char *memory, size_t pinned_bytes, size_t bytes) {
     bool unpinned = true;
     for (size_t done = 0; done < pinned_bytes; done += left_in_piece(memory + done))
-        unpinned &= cudaHostUnregister(memory + done) == cudaSuccess;
-    if (unpinned) return cuzk_pages_free(memory, bytes);
-    cudaGetLastError(); // or this thread's next launch, on any card, would report it
-    madvise(memory, bytes, MADV_DONTNEED);
+        unpinned &= unpin(memory + done);
+    (unpinned ? cuzk_pages_free : cuzk_pages_release)(memory, bytes);
 }
 
-// Faulting pages in from many threads first makes pinning six times faster.
+// Faulting pages in from many threads first makes pinning six times faster. Adding 0 is a write that changes nothing.
 cuzk_status touch_pages(const cuzk_workers &workers, char *memory, size_t bytes) {
-    constexpr size_t task_bytes = 32 * CUZK_MIB, page_bytes = 4096;
+    constexpr size_t task_bytes = 4 * CUZK_MIB, page_bytes = 4096;
     std::pair<char *, size_t> range{memory, bytes};
     const auto touch = [](void *context, size_t task) {
         const auto [start, size] = *static_cast<decltype(range) *>(context);
         for (size_t at = task * task_bytes; at < cuzk_min(size, (task + 1) * task_bytes); at += page_bytes)
-            start[at] = 0;
+            __atomic_fetch_add(static_cast<volatile char *>(start + at), 0, __ATOMIC_RELAXED);
         return CUZK_OK;
     };
     return cuzk_parallel(&workers, cuzk_div_up(bytes, task_bytes), touch, &range);
@@ -72,8 +65,21 @@ void copy_async(void *to, const void *from, size_t bytes, cudaStream_t stream) {
 }
 
 void copy_now(void *to, const void *from, size_t bytes) {
+    if (bytes == 0) return;
     copy_async(to, from, bytes, cudaStreamPerThread);
     check(cudaStreamSynchronize(cudaStreamPerThread), "copying");
+}
+
+void pin(const cuzk_workers &workers, void *piece, size_t bytes) {
+    check(touch_pages(workers, static_cast<char *>(piece), bytes));
+    check(cudaHostRegister(piece, bytes, cudaHostRegisterPortable), "pinning host memory");
+}
+
+// The memory is portable, so the context of any card may unpin it, but a lost one refuses.
+bool unpin(void *piece) {
+    if (cudaHostUnregister(piece) == cudaSuccess) return true;
+    cudaGetLastError(); // or this thread's next launch, on any card, would report it
+    return false;
 }
 
 void *pinned_alloc(const cuzk_workers &workers, size_t bytes) {
@@ -81,10 +87,9 @@ void *pinned_alloc(const cuzk_workers &workers, size_t bytes) {
     if (!memory) throw Failure{CUZK_FAIL(CUZK_ERR_MEMORY, "cannot get %zu bytes of host memory", bytes)};
     size_t pinned = 0;
     try {
-        check(touch_pages(workers, memory, bytes));
         for (size_t part; pinned < bytes; pinned += part) {
             part = cuzk_min(bytes - pinned, left_in_piece(memory + pinned));
-            check(cudaHostRegister(memory + pinned, part, cudaHostRegisterPortable), "pinning host memory");
+            pin(workers, memory + pinned, part);
         }
     } catch (const Failure &) {
         unpin_and_free(memory, pinned, bytes);
@@ -97,10 +102,12 @@ void pinned_free(void *memory, size_t bytes) {
     if (memory) unpin_and_free(static_cast<char *>(memory), bytes, bytes);
 }
 
-Stream::Stream(bool urgent) {
-    int lowest, highest;
+Stream::Stream(Priority priority) {
+    const bool urgent = priority == Priority::urgent;
+    int lowest, highest; // a higher priority is a lower number
     check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "making a stream");
-    check(cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking, urgent ? highest : lowest), "making a stream");
+    const int number = urgent ? highest : priority == Priority::beside ? (lowest + highest) / 2 : lowest;
+    check(cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking, number), "making a stream");
     // An urgent proof is short and has many slices, so its thread spins rather than sleeps.
     const cudaError_t error =
         cudaEventCreateWithFlags(&mark_, cudaEventDisableTiming | (urgent ? 0 : cudaEventBlockingSync));
@@ -123,22 +130,28 @@ void Stream::finish() const {
     check(cudaEventSynchronize(mark_), "running kernels");
 }
 
-Buffer::Buffer(VramAccount &account, size_t bytes) : bytes_(bytes), account_(&account) {
-    const uint64_t before = account.used.fetch_add(bytes);
-    const bool allowed = before + bytes <= account.limit;
-    const cudaError_t error = allowed ? cudaMalloc(&data_, bytes) : cudaErrorMemoryAllocation;
-    if (error == cudaSuccess) return;
-    account.used -= bytes;
+bool Stream::is_idle() const {
+    const cudaError_t error = cudaStreamQuery(stream_);
+    if (error == cudaErrorNotReady)
+        cudaGetLastError();
+    else
+        check(error, "running kernels");
+    return error == cudaSuccess;
+}
+
+void VramAccount::refuse(cudaError_t error, size_t bytes, uint64_t used_before) const {
     if (error != cudaErrorMemoryAllocation) check(error, "allocating VRAM");
     cudaGetLastError();
-    size_t free_bytes = account.limit - cuzk_min(before, account.limit), total_bytes;
+    const bool allowed = used_before + bytes <= limit;
+    size_t free_bytes = limit - cuzk_min(used_before, limit), total_bytes;
     if (allowed) cudaMemGetInfo(&free_bytes, &total_bytes);
     throw Failure{CUZK_FAIL(CUZK_ERR_MEMORY, "%zu MiB of VRAM are needed, but %zu MiB are free%s",
                             cuzk_div_up(bytes, CUZK_MIB), free_bytes / CUZK_MIB, allowed ? "" : " under the limit")};
 }
 
-Buffer::Buffer(const cuzk_workers &workers, size_t bytes)
-    : data_(static_cast<char *>(pinned_alloc(workers, bytes))), bytes_(bytes) {}
+Buffer::Buffer(VramAccount &account, size_t bytes) : bytes_(bytes), account_(&account) {
+    account.take(bytes, [&] { return cudaMalloc(&data_, bytes); });
+}
 
 Buffer &Buffer::operator=(Buffer &&other) noexcept {
     std::swap(data_, other.data_);
@@ -148,12 +161,9 @@ Buffer &Buffer::operator=(Buffer &&other) noexcept {
 }
 
 Buffer::~Buffer() {
-    if (in_vram()) {
-        cudaFree(data_);
-        account_->used -= bytes_;
-    } else {
-        pinned_free(data_, bytes_);
-    }
+    if (!account_) return;
+    cudaFree(data_);
+    account_->used -= bytes_;
 }
 
 } // namespace cuzk

@@ -1,16 +1,17 @@
-// Checked CUDA calls and owned resources. Inside this folder a failure is an exception; device.cu turns it into a
+// Checked CUDA calls and owned resources. Inside this folder a failure is an exception; on_card turns it into a
 // status.
 #pragma once
 
 extern "C" {
-#include "base/numbers.h"
-#include "device/device.h"
+#include "device/needs_private.h"
 }
 #include "device/cuda/math/carry.cuh"
 
 #include <atomic>
 #include <cuda_runtime.h>
 #include <memory>
+#include <new>
+#include <system_error>
 #include <utility>
 
 namespace cuzk {
@@ -24,6 +25,21 @@ void check(cudaError_t error, const char *doing);
 
 inline void check(cuzk_status status) {
     if (status != CUZK_OK) throw Failure{status};
+}
+
+// Runs `body` with this card selected, and turns its exception into a status.
+template <class Body> cuzk_status on_card(int ordinal, Body body) {
+    try {
+        check(cudaSetDevice(ordinal), "selecting the GPU");
+        body();
+        return CUZK_OK;
+    } catch (const Failure &failure) {
+        return failure.status;
+    } catch (const std::bad_alloc &) {
+        return CUZK_OUT_OF_MEMORY();
+    } catch (const std::system_error &error) {
+        return CUZK_FAIL(CUZK_ERR_MEMORY, "cannot start a thread: %s", error.what());
+    }
 }
 
 constexpr unsigned default_block = 256;
@@ -46,12 +62,19 @@ void copy_async(void *to, const void *from, size_t bytes, cudaStream_t stream);
 // The same, and waits for it, on a stream of the calling thread's own.
 void copy_now(void *to, const void *from, size_t bytes);
 
+// One piece, as in the table of operations.
+void pin(const cuzk_workers &workers, void *piece, size_t bytes);
+bool unpin(void *piece);
+
 void *pinned_alloc(const cuzk_workers &workers, size_t bytes);
 void pinned_free(void *memory, size_t bytes);
 
+// Whose blocks a card starts first, from last to first.
+enum class Priority { normal, beside, urgent };
+
 class Stream {
   public:
-    explicit Stream(bool urgent = false);
+    explicit Stream(Priority priority = Priority::normal);
     Stream(const Stream &) = delete;
     ~Stream();
     operator cudaStream_t() const {
@@ -61,6 +84,7 @@ class Stream {
     void follow(const Stream &other) const;
     // Sleeps until the queued work is done.
     void finish() const;
+    bool is_idle() const;
 
   private:
     cudaStream_t stream_ = nullptr;
@@ -71,14 +95,23 @@ class Stream {
 struct VramAccount {
     uint64_t limit = 0;
     std::atomic<uint64_t> used{0};
+
+    // Counts these bytes, and gets them with `allocate`, which returns a CUDA status.
+    template <class Allocate> void take(size_t bytes, Allocate allocate) {
+        const uint64_t before = used.fetch_add(bytes);
+        const cudaError_t error = before + bytes <= limit ? allocate() : cudaErrorMemoryAllocation;
+        if (error == cudaSuccess) return;
+        used -= bytes;
+        refuse(error, bytes, before);
+    }
+    [[noreturn]] void refuse(cudaError_t error, size_t bytes, uint64_t used_before) const;
 };
 
-// An allocation in VRAM or in pinned host memory.
+// An allocation in VRAM.
 class Buffer {
   public:
     Buffer() = default;
     Buffer(VramAccount &account, size_t bytes);
-    Buffer(const cuzk_workers &workers, size_t bytes);
     Buffer(Buffer &&other) noexcept {
         *this = std::move(other);
     }
@@ -91,9 +124,6 @@ class Buffer {
     size_t bytes() const {
         return bytes_;
     }
-    bool in_vram() const {
-        return account_ != nullptr;
-    }
 
   private:
     char *data_ = nullptr;
@@ -104,7 +134,7 @@ class Buffer {
 // Carves arrays from a block of VRAM. Passed by value, what the callee takes is free again when it returns.
 class Arena {
   public:
-    static constexpr size_t alignment = 256;
+    static constexpr size_t alignment = CUZK_VRAM_ALIGNMENT;
 
     // One with no memory only counts what is taken.
     Arena() = default;
@@ -117,14 +147,15 @@ class Arena {
         left_ -= bytes;
         return reinterpret_cast<T *>(std::exchange(next_, next_ + bytes));
     }
+    // The same, as an arena of its own.
+    Arena split(size_t bytes) {
+        return Arena(take<char>(bytes), bytes);
+    }
     size_t left() const {
         return left_;
     }
     size_t counted() const {
         return next_;
-    }
-    bool counting() const {
-        return left_ > SIZE_MAX / 2;
     }
 
   private:
@@ -160,9 +191,13 @@ struct Context {
     // Ends a slice: waits for the device, then lets the caller cancel or pre-empt.
     void checkpoint() const {
         stream.finish();
-        if (run.workers.cancelled && run.workers.cancelled(run.workers.context))
-            throw Failure{CUZK_FAIL(CUZK_ERR_CANCELLED, "cancelled")};
-        if (run.checkpoint) check(run.checkpoint(run.context));
+        check(cuzk_run_checkpoint(&run));
+    }
+
+    // Queues a copy from host memory, and counts it.
+    void upload(void *to, const void *from, size_t bytes, const Stream &on) const {
+        copy_async(to, from, bytes, on);
+        if (run.traffic) run.traffic->bus_bytes += bytes;
     }
 };
 

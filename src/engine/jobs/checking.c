@@ -39,24 +39,13 @@ static cuzk_status judge_unlocking(cuzk_engine *engine, bool *accepted, cuzk_par
     return status;
 }
 
-/* Drops the key that a partition was proved with, unless it has gone since. */
-static void distrust_key(cuzk_engine *engine, const cuzk_partition *partition, unsigned device) {
-    cuzk_keys_distrust(engine, partition->job->circuit, device, partition->key_generation);
-}
-
-static void reload_keys(cuzk_engine *engine, cuzk_partition *partition) {
-    for (unsigned i = 0; i < engine->device_count; i++)
-        if (cuzk_mask_has(partition->failed_devices, i)) distrust_key(engine, partition, i);
-    partition->failed_devices = 0;
-}
-
-/* One bad pass is one failure, however many partitions it spoils. A key is reloaded before its device is set aside,
+/* One bad pass is one failure, however many partitions it spoils. A device's copy of the key is reloaded before it is set aside,
  * even if the retries all succeed elsewhere. */
 static void blame(cuzk_engine *engine, const cuzk_partition *partition) {
     cuzk_engine_device *device = &engine->devices[partition->device];
     if (device->blamed_pass >= partition->pass) return;
     device->blamed_pass = partition->pass;
-    if (device->strikes + 1 == RELOAD_AFTER) distrust_key(engine, partition, partition->device);
+    if (device->strikes + 1 == RELOAD_AFTER) cuzk_keys_distrust_copy(engine, partition->job->circuit, partition->device, partition->key_generation);
     cuzk_device_failed(device, CUZK_ERR_DEVICE);
 }
 
@@ -79,7 +68,9 @@ static void retry(cuzk_engine *engine, cuzk_partition *partition) {
     const bool reloads = partition->failures == RELOAD_AFTER;
     cuzk_log(CUZK_LOG_WARN, cuzk_job_id(job), "%s; %s", cuzk_error_message(),
              reloads ? "reloading the key" : "trying again");
-    if (reloads) reload_keys(engine, partition);
+    if (reloads) {
+cuzk_keys_distrust(engine, job->circuit, partition->key_generation);
+partition->failed_devices = 0; }
     engine->history.retries++;
 }
 

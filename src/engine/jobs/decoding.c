@@ -1,4 +1,4 @@
-/* A job's first stage: its request becomes a claim, and a missing key is noticed. */
+/* A job's first stage: its request becomes a claim. */
 #include "engine/jobs/private.h"
 
 enum { MAX_POST_DECODES = 4 };
@@ -27,7 +27,7 @@ static void decode_task(cuzk_engine *engine, void *subject) {
     if (status == CUZK_OK) {
         job->claim = claim;
         take_claim(engine, job, workload->circuit(claim));
-        cuzk_keys_look_for(engine, job->circuit);
+        cuzk_keys_count_use(engine, job->circuit);
     } else {
         cuzk_job_end(engine, job, status);
     }
@@ -43,16 +43,12 @@ static unsigned class_of(const cuzk_job *job) {
     return cuzk_is_sealing(job->kind) ? 0 : cuzk_kind_index(job->kind);
 }
 
-static bool waits_for_a_stalled_key(const cuzk_engine *engine, const cuzk_job *job) {
-    return job->obstacle == CUZK_OBSTACLE_KEY && cuzk_keys_is_stalled(engine, job->circuit);
-}
-
 /* With the pipeline off, not even the decoding of a sealing job overlaps the proving of those before it. */
 static bool has_turn(const cuzk_engine *engine, const cuzk_job *job) {
     if (engine->settings.pipeline || !cuzk_is_sealing(job->kind)) return true;
     unsigned ahead = 0;
     for (const cuzk_job *other = engine->jobs->queue; other != job; other = other->next)
-        ahead += cuzk_is_sealing(other->kind) && !waits_for_a_stalled_key(engine, other);
+        ahead += cuzk_is_sealing(other->kind) && !other->key_is_stalled;
     return ahead < cuzk_policy_window(&engine->settings, job->kind, 1, engine->device_count);
 }
 

@@ -87,7 +87,7 @@ static void deliver_job_unlocking(cuzk_engine *engine, cuzk_job *job) {
     *link = job->next;
     cuzk_budget_refund(&engine->budget, CUZK_USE_REQUESTS, job->charged_bytes);
     if (job->block) cuzk_block_release(engine, job->block);
-    cuzk_keys_note_demand_fell(engine);
+    cuzk_note_change(engine);
     close_record(engine, job);
 
     cuzk_unlock(engine);

@@ -9,14 +9,6 @@ static cuzk_demand demand(const cuzk_engine *engine, unsigned circuit) {
     return cuzk_policy_demand(engine->jobs->queue, circuit);
 }
 
-static bool may_free_memory(const cuzk_engine *engine, uint64_t rank) {
-    for (const cuzk_job *job = engine->jobs->queue; job; job = job->next) {
-        const bool goes_on = job->phase == CUZK_JOB_ADMITTED && job->obstacle != CUZK_OBSTACLE_MEMORY;
-        if (job->ended || job->rank < rank || (job->rank > rank && goes_on)) return true;
-    }
-    return false;
-}
-
 static void fail_jobs_of(cuzk_engine *engine, unsigned circuit, cuzk_status status) {
     for (cuzk_job *job = engine->jobs->queue; job; job = job->next)
         if (cuzk_job_is_decoded(job) && job->circuit == circuit) cuzk_job_end(engine, job, status);
@@ -27,7 +19,7 @@ static cuzk_status preload(cuzk_engine *engine, unsigned circuit) {
 }
 
 const cuzk_keys_client cuzk_jobs_as_keys_client = {.demand = demand,
-                                                   .may_free_memory = may_free_memory,
+                                                   
                                                    .preload = preload,
                                                    .load_failed = cuzk_key_calls_note_failure,
                                                    .unavailable = fail_jobs_of};

@@ -25,14 +25,14 @@ static void finish(cuzk_engine *engine, cuzk_key_call *call) {
 
 void cuzk_key_calls_note_failure(cuzk_engine *engine, unsigned circuit, cuzk_mask devices, cuzk_status status) {
     for (cuzk_key_call *call = engine->jobs->key_calls; call; call = call->next) {
-        if (call->circuit != circuit || call->evicts || call->finished) continue;
-        call->tried |= status == CUZK_ERR_KEY ? CUZK_MASK_ALL : devices;
+        if (call->circuit != circuit || call->evicts || call->finished || call->hopeless) continue;
+        call->hopeless = devices == CUZK_MASK_ALL;
         note_failure(call, status);
+        cuzk_note_change(engine);
     }
     for (cuzk_job *job = engine->jobs->queue; job; job = job->next)
         if (job->warm_up_for && job->warm_up_for->circuit == circuit && (job->devices & devices))
             cuzk_job_end(engine, job, status);
-    cuzk_note_change(engine);
 }
 
 void cuzk_key_calls_warmed_up(cuzk_key_call *call, const cuzk_result *result) {
@@ -71,16 +71,14 @@ static void advance_preload(cuzk_engine *engine, cuzk_key_call *call) {
         finish(engine, call);
         return;
     }
-    const cuzk_mask usable = cuzk_usable_devices(engine);
-    cuzk_keys_preload(engine, call->circuit, usable & ~call->tried);
-    const cuzk_mask ready = usable & cuzk_keys_holders(engine, call->circuit);
+    const bool loaded = !call->hopeless && cuzk_keys_is_loaded(engine, call->circuit);
     const bool is_winning = cuzk_circuit_at(call->circuit).kind == CUZK_KIND_WINNING_POST;
     const bool needs_warming = is_winning && !call->outcome.was_loaded;
-    for (unsigned i = 0; needs_warming && i < engine->device_count; i++)
-        if (cuzk_mask_has(ready & ~call->warmed, i)) warm_up(engine, call, i);
-    if (call->warm_ups || (usable & ~ready & ~call->tried)) return;
-    if (ready && (call->warm || !needs_warming)) {
-        if (call->message)
+    for (unsigned i = 0; loaded && needs_warming && i < engine->device_count; i++)
+        if (cuzk_mask_has(cuzk_keys_capable(engine, call->circuit) & ~call->warmed, i)) warm_up(engine, call, i);
+    if (call->warm_ups || !(loaded || call->hopeless)) return;
+    if (loaded && (call->warm || !needs_warming)) {
+if (call->message)
             cuzk_log(CUZK_LOG_WARN, NULL, "not every device has %s: %s", cuzk_circuit_name(call->circuit),
                      call->message);
         call->outcome.status = CUZK_OK;
@@ -89,7 +87,7 @@ static void advance_preload(cuzk_engine *engine, cuzk_key_call *call) {
 }
 
 static void begin_eviction(cuzk_engine *engine, cuzk_key_call *call) {
-    const cuzk_status status = cuzk_keys_evict(engine, &call->outcome.freed_bytes, call->circuit);
+    const cuzk_status status = cuzk_keys_evict(engine, &call->outcome.was_loaded, &call->outcome.freed_bytes, call->circuit);
     if (status == CUZK_OK) return;
     note_failure(call, status);
     finish(engine, call);
@@ -113,8 +111,7 @@ cuzk_status cuzk_key_calls_add(cuzk_engine *engine, unsigned circuit, bool evict
     if (!call) return CUZK_OUT_OF_MEMORY();
     *call = (cuzk_key_call){
         .circuit = circuit, .evicts = evicts, .started = cuzk_engine_now(engine), .done = done, .context = context};
-    const cuzk_mask holders = cuzk_keys_holders(engine, circuit);
-    call->outcome.was_loaded = evicts ? holders != 0 : !(cuzk_usable_devices(engine) & ~holders);
+    call->outcome.was_loaded = cuzk_keys_is_loaded(engine, circuit);
     cuzk_key_call **link = &engine->jobs->key_calls;
     while (*link)
         link = &(*link)->next;

@@ -23,9 +23,10 @@ typedef struct {
     cuzk_device_key *key;
     cuzk_witness_block *blocks[CUZK_MAX_BATCH];
     cuzk_witness witnesses[CUZK_MAX_BATCH];
-    blst_p1 quotient;
+    blst_p1 quotients[CUZK_MAX_BATCH];
     cuzk_witness_sums sums[CUZK_MAX_BATCH];
-    atomic_bool unwanted;
+    cuzk_traffic traffic;
+atomic_bool unwanted;
 } cuzk_operation;
 
 /* One lane of one device. */
@@ -36,6 +37,7 @@ typedef struct {
     cuzk_operation operation;
     unsigned circuit;
     double started, held_seconds;
+double file_heard_at;
     double abandon_at; /* once it is unwanted */
     cuzk_task task;
 } cuzk_lane_state;
@@ -46,7 +48,8 @@ typedef struct cuzk_key_call {
     unsigned circuit;
     bool evicts;
     bool finished;
-    cuzk_mask tried, warmed; /* devices */
+    bool hopeless; /* no device can get the key */
+cuzk_mask warmed; /* devices */
     unsigned warm_ups;       /* still in the queue */
     bool warm;               /* one of them has succeeded */
     double started;
@@ -139,7 +142,7 @@ cuzk_pacer_load cuzk_witnesses_load(const cuzk_engine *engine);
 /* step.c */
 
 void cuzk_step_start(cuzk_engine *engine, cuzk_lane_state *lane, const cuzk_step *step, double now);
-/* Tells a step that its jobs have ended, and abandons one that does not answer. */
+/* Stops a step whose jobs have ended or that is in a deadline's way, and abandons one that does not answer. */
 void cuzk_step_watch(cuzk_engine *engine, cuzk_lane_state *lane);
 
 /* lanes.c */

@@ -19,8 +19,10 @@ static cuzk_status checkpoint_unlocked(void *context) {
     engine->history.preemptions += held > 0;
     for (unsigned i = 0; i < lane->step.count; i++)
         lane->step.members[i]->job->progress = cuzk_engine_now(engine);
+    lane->file_heard_at += held;
+    const cuzk_status status = cuzk_keys_watch_file(engine, lane->circuit, &lane->operation.traffic, &lane->file_heard_at);
     cuzk_unlock(engine);
-    return is_unwanted_unlocked(lane) ? CUZK_FAIL(CUZK_ERR_CANCELLED, "cancelled") : CUZK_OK;
+    return is_unwanted_unlocked(lane) ? CUZK_FAIL(CUZK_ERR_CANCELLED, "cancelled") : status;
 }
 
 static cuzk_status compute_unlocked(cuzk_lane_state *lane) {
@@ -33,9 +35,11 @@ static cuzk_status compute_unlocked(cuzk_lane_state *lane) {
                                       .cancelled = is_unwanted_unlocked,
                                       .context = lane},
                           .checkpoint = checkpoint_unlocked,
-                          .context = lane};
+                          .context = lane, .traffic = &operation->traffic};
+    if (cuzk_step_is_combined(operation->stage, operation->count))
+        return device->ops->all_sums(operation->key, &run, operation->quotients, operation->sums, operation->witnesses, operation->count);
     if (operation->stage == CUZK_STAGE_QUOTIENT)
-        return device->ops->quotient_sum(operation->key, &run, &operation->quotient, operation->witnesses);
+        return device->ops->quotient_sum(operation->key, &run, operation->quotients, operation->witnesses);
     return device->ops->witness_sums(operation->key, &run, operation->sums, operation->witnesses, operation->count);
 }
 
@@ -61,13 +65,25 @@ static void count_step(cuzk_engine *engine, cuzk_lane_state *lane, cuzk_interval
     }
 }
 
+/* The members' shares add up to the whole. */
+static void count_traffic(cuzk_engine *engine, const cuzk_step *step, const cuzk_traffic *traffic) {
+    engine->history.bus_bytes += traffic->bus_bytes;
+    engine->history.disk_bytes += traffic->disk_bytes;
+    for (unsigned i = 0; i < step->count; i++) {
+        cuzk_result *result = &step->members[i]->job->record->result;
+        result->bus_bytes += (traffic->bus_bytes + i) / step->count;
+        result->disk_bytes += (traffic->disk_bytes + i) / step->count;
+    }
+}
+
 static void take_results(cuzk_engine *engine, const cuzk_step *step, const cuzk_operation *operation) {
+    const bool has_sums = step->stage == CUZK_STAGE_SUMS || cuzk_step_is_combined(step->stage, step->count);
     engine->history.batches += is_shared(step);
-    engine->jobs->last_pass += step->stage == CUZK_STAGE_SUMS;
+    engine->jobs->last_pass += has_sums;
     for (unsigned i = 0; i < step->count; i++) {
         cuzk_partition *partition = step->members[i];
-        if (step->stage == CUZK_STAGE_QUOTIENT) partition->quotient = operation->quotient;
-        if (step->stage == CUZK_STAGE_QUOTIENT || partition->job->ended) {
+        if (step->stage == CUZK_STAGE_QUOTIENT) partition->quotient = operation->quotients[i];
+        if (!has_sums || partition->job->ended) {
             cuzk_partition_set_phase(engine, partition, CUZK_PHASE_AWAITING_SUMS);
             continue;
         }
@@ -79,20 +95,25 @@ static void take_results(cuzk_engine *engine, const cuzk_step *step, const cuzk_
     }
 }
 
-/* An error in a shared pass cannot be laid on one job, so each tries again by itself. */
+static void undo(cuzk_engine *engine, const cuzk_step *step) {
+    for (unsigned i = 0; i < step->count; i++)
+        cuzk_partition_set_phase(engine, step->members[i],
+                                 step->stage == CUZK_STAGE_SUMS ? CUZK_PHASE_AWAITING_SUMS : CUZK_PHASE_BUILT);
+}
+
+/* A step that we stopped, or whose file hung, is taken again later. An error in a shared pass cannot be laid on one job,
+ * so each tries again by itself. */
 static void take_failure(cuzk_engine_device *device, const cuzk_step *step, cuzk_status status) {
     cuzk_engine *engine = device->engine;
-    if (status != CUZK_ERR_CANCELLED) {
-        cuzk_error_prefix("device %u (%s)", device->index, device->backend->name);
-        cuzk_device_failed(device, status);
-    }
+    undo(engine, step);
+    if (status == CUZK_ERR_CANCELLED || status == CUZK_ERR_TIMEOUT) return;
+    if (status != CUZK_ERR_KEY) cuzk_error_prefix("device %u (%s)", device->index, device->backend->name);
+    cuzk_device_failed(device, status);
     for (unsigned i = 0; i < step->count; i++) {
-        cuzk_partition *partition = step->members[i];
-        cuzk_partition_set_phase(engine, partition, CUZK_PHASE_AWAITING_SUMS);
         if (is_shared(step))
-            partition->job->shares_no_pass = true;
+            step->members[i]->job->shares_no_pass = true;
         else
-            cuzk_job_end(engine, partition->job, status);
+            cuzk_job_end(engine, step->members[i]->job, status);
     }
 }
 
@@ -102,7 +123,8 @@ static void step_task(cuzk_engine *engine, void *subject) {
     const cuzk_status status = compute_unlocked(lane);
     cuzk_lock(engine);
     cuzk_device_set_working(lane->device, lane->lane, false);
-    cuzk_keys_give_back(engine, lane->circuit, lane->device->index);
+    cuzk_keys_give_back(engine, lane->circuit, lane->device->index, status);
+count_traffic(engine, &lane->step, &lane->operation.traffic);
     for (unsigned i = 0; i < lane->operation.count; i++)
         cuzk_block_release(engine, lane->operation.blocks[i]);
     count_step(engine, lane, (cuzk_interval){lane->started, cuzk_engine_now(engine)});
@@ -118,9 +140,7 @@ static void abandon_step(cuzk_engine *engine, cuzk_lane_state *lane, double now)
     cuzk_step *step = &lane->step;
     lane->operation.unwanted = true;
     count_step(engine, lane, (cuzk_interval){lane->started, now});
-    for (unsigned i = 0; i < step->count; i++)
-        cuzk_partition_set_phase(engine, step->members[i],
-                                 step->stage == CUZK_STAGE_SUMS ? CUZK_PHASE_AWAITING_SUMS : CUZK_PHASE_BUILT);
+undo(engine, step);
     step->count = 0;
 }
 
@@ -131,10 +151,9 @@ void cuzk_step_watch(cuzk_engine *engine, cuzk_lane_state *lane) {
     unsigned ended = 0;
     for (unsigned i = 0; i < step->count; i++)
         ended += step->members[i]->job->ended;
-    if (ended == step->count && !lane->operation.unwanted) {
-        lane->operation.unwanted = true;
-        lane->abandon_at = now + GRACE_SECONDS;
-    }
+    const bool gives_way = cuzk_step_is_combined(step->stage, step->count) && cuzk_policy_deadline_waits(engine->jobs->queue, step->members[0]->job);
+ if (ended == step->count) lane->abandon_at = fmin(lane->abandon_at, now + GRACE_SECONDS);
+ if (ended == step->count || gives_way) lane->operation.unwanted = true;
     if (now >= lane->abandon_at || (lane->device->stalled && (ended || cuzk_device_is_replaced(lane->device))))
         abandon_step(engine, lane, now);
     else
@@ -144,7 +163,7 @@ void cuzk_step_watch(cuzk_engine *engine, cuzk_lane_state *lane) {
 void cuzk_step_start(cuzk_engine *engine, cuzk_lane_state *lane, const cuzk_step *step, double now) {
     cuzk_device_set_working(lane->device, lane->lane, true);
     lane->step = *step;
-    lane->started = now;
+    lane->started = lane->file_heard_at = now;
     lane->held_seconds = 0;
     lane->circuit = step->members[0]->job->circuit;
     lane->abandon_at = INFINITY;

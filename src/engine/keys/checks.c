@@ -66,12 +66,11 @@ static void inspect_task(cuzk_engine *engine, void *subject) {
     cuzk_vk *vk;
     cuzk_status status = cuzk_entry_open_unlocking(engine, &circuit, &vk, entry);
     if (status == CUZK_OK) {
-        status = cuzk_placement_check_size_unlocking(engine, entry, circuit);
         cuzk_unlock(engine);
         cuzk_circuit_free(circuit);
         cuzk_vk_free(vk);
         cuzk_lock(engine);
-    }
+status = cuzk_planning_check_size(engine, entry);}
     set_state(engine, &entry->check, CUZK_CHECK_IDLE);
     if (status != CUZK_OK)
         note_problem(engine, entry, status, "prove", entry->check.began);
@@ -90,8 +89,7 @@ void cuzk_keys_take_preload(cuzk_engine *engine, unsigned circuit, cuzk_status s
 
 void cuzk_check_take_load(cuzk_engine *engine, cuzk_key_entry *entry, cuzk_status status, double began) {
     if (entry->check.state == CUZK_CHECK_PRELOADING || !engine->settings.watch_keys) return;
-    if (status == CUZK_OK) note_sound(engine, entry);
-    if (status != CUZK_ERR_KEY || cuzk_keys_holders(engine, entry->index)) return;
+    if (status != CUZK_ERR_KEY) return;
     entry->check.needs_load = true;
     note_problem(engine, entry, status, is_preloaded(engine, entry) ? "preload" : "prove", began);
 }
@@ -105,11 +103,21 @@ static bool is_at_work(const cuzk_key_check *check, cuzk_check_state state) {
     return check->state == state && !check->stalled;
 }
 
-/* Each holds a compiled circuit outside the budget, so they take turns. */
-static bool an_inspection_runs(const cuzk_engine *engine) {
-    for (unsigned i = 0; i < CUZK_CIRCUITS; i++)
-        if (is_at_work(&engine->keys->entries[i].check, CUZK_CHECK_INSPECTING)) return true;
+/* Each holds a compiled circuit outside the budget, so they take turns. WinningPoSt's key comes first, since the others
+ * must fit beside it. */
+static bool inspection_must_wait(const cuzk_engine *engine) {
+    for (const cuzk_key_entry *entry = engine->keys->entries; entry < engine->keys->entries + CUZK_CIRCUITS; entry++) {
+        if (is_at_work(&entry->check, CUZK_CHECK_INSPECTING)) return true;
+        if (is_at_work(&entry->check, CUZK_CHECK_PRELOADING) && entry->lane == CUZK_LANE_URGENT) return true;
+    }
     return false;
+}
+
+static bool needs_no_file(const cuzk_engine *engine, const cuzk_key_entry *entry) {
+    const cuzk_mask holders = cuzk_keys_holders(engine, entry->index);
+    for (unsigned i = 0; i < engine->device_count; i++)
+        if (cuzk_mask_has(holders, i) && !cuzk_key_is_whole(entry->copies[i].key)) return false;
+    return holders != 0;
 }
 
 static void start_check(cuzk_engine *engine, cuzk_key_entry *entry) {
@@ -122,8 +130,8 @@ static void start_check(cuzk_engine *engine, cuzk_key_entry *entry) {
     } else if (!watched) {
         check->due = false;
         note_sound(engine, entry);
-    } else if (!cuzk_keys_holders(engine, entry->index) && !an_inspection_runs(engine)) {
-        /* A key that is loaded proves whatever becomes of its files, so its check stays due until it is dropped. */
+    } else if (!needs_no_file(engine, entry) && !inspection_must_wait(engine)) {
+        /* A key that is all in memory proves whatever becomes of its files, so its check stays due until it is dropped. */
         set_state(engine, check, CUZK_CHECK_INSPECTING);
         cuzk_task_post(&engine->tasks, &check->task, inspect_task, entry);
     }
@@ -139,12 +147,12 @@ void cuzk_advance_checks(cuzk_engine *engine) {
 }
 
 static double reading_silence(const cuzk_engine *engine, const cuzk_key_entry *entry) {
-    return entry->readers ? cuzk_silence_since(engine, entry->progress) : 0;
+    return entry->readers || entry->hung ? cuzk_silence_since(engine, entry->progress) : 0;
 }
 
 void cuzk_check_keep_up(cuzk_engine *engine, cuzk_key_entry *entry) {
     cuzk_key_check *check = &entry->check;
-    check->stalled = reading_silence(engine, entry) > engine->settings.stall_seconds;
+    check->stalled = entry->hung || reading_silence(engine, entry) > engine->settings.stall_seconds;
     update_fault(engine, entry);
     const bool may_retry = engine->settings.watch_keys && check->state == CUZK_CHECK_IDLE;
     if (may_retry && *check->problem.message && cuzk_engine_now(engine) >= check->retry_at)
@@ -166,6 +174,7 @@ bool cuzk_keys_are_starting(const cuzk_engine *engine) {
     for (unsigned i = 0; i < CUZK_CIRCUITS; i++) {
         const cuzk_key_check *check = &keys->entries[i].check;
         if (is_at_work(check, CUZK_CHECK_INSPECTING) || is_at_work(check, CUZK_CHECK_PRELOADING)) return true;
+ if (check->due && check->state == CUZK_CHECK_IDLE && !needs_no_file(engine, &keys->entries[i])) return true;
     }
     return false;
 }

@@ -1,90 +1,116 @@
-/* A key's copy on one device: its states, its charges, and its use by steps. */
-#include "base/numbers.h"
+/* A key's copy on one device: its rows, and its prefixes in VRAM. */
+#include "base/log.h"
+#include "base/units.h"
 #include "engine/keys/private.h"
 
-void cuzk_copy_set_state(cuzk_engine *engine, cuzk_key_copy *copy, cuzk_copy_state state) {
-    static const cuzk_mask successors[] = {
-        [CUZK_COPY_EMPTY] = CUZK_MASK(CUZK_COPY_PLANNING),
-        [CUZK_COPY_PLANNING] =
-            CUZK_MASK(CUZK_COPY_LOADING) | CUZK_MASK(CUZK_COPY_EMPTY) | CUZK_MASK(CUZK_COPY_DROPPING),
-        [CUZK_COPY_LOADING] = CUZK_MASK(CUZK_COPY_READY) | CUZK_MASK(CUZK_COPY_DROPPING),
-        [CUZK_COPY_READY] = CUZK_MASK(CUZK_COPY_MOVING) | CUZK_MASK(CUZK_COPY_DROPPING),
-        [CUZK_COPY_MOVING] = CUZK_MASK(CUZK_COPY_READY),
-        [CUZK_COPY_DROPPING] = CUZK_MASK(CUZK_COPY_EMPTY),
-    };
-    CUZK_INVARIANT(cuzk_mask_has(successors[copy->state], state));
-    if (copy->state == CUZK_COPY_LOADING && state == CUZK_COPY_READY) copy->generation = ++engine->keys->generation;
-    /* A copy that has settled can be evicted, and one that has gone leaves its memory. */
-    if (state == CUZK_COPY_READY || copy->state == CUZK_COPY_DROPPING) cuzk_note_memory_freed(engine);
-    copy->state = state;
+#include <string.h>
+
+static const double BAR_SECONDS = 60;
+
+static uint64_t vram_for(const cuzk_key_copy *copy, const cuzk_list_bytes *prefixes) {
+    return copy->entry->size.needs.key_vram_bytes + cuzk_list_total(prefixes);
+}
+
+bool cuzk_copy_is_usable(const cuzk_engine *engine, const cuzk_key_copy *copy) {
+    if (!copy->key || !copy->entry->vk || copy->stale || copy->entry->stale) return false;
+    return !engine->settings.dev_keys || cuzk_key_is_whole(copy->key);
+}
+
+bool cuzk_copy_is_in_place(const cuzk_engine *engine, const cuzk_key_copy *copy) {
+    const cuzk_key_place *target = cuzk_target_of(engine, copy->entry);
+    return copy->state == CUZK_PART_READY && !copy->stale && cuzk_mask_has(target->devices, copy->device) &&
+           memcmp(&target->vram[copy->device], &copy->entry->present.vram[copy->device], sizeof(cuzk_list_bytes)) == 0;
+}
+
+void cuzk_copy_announce(cuzk_engine *engine, cuzk_key_copy *copy) {
+    cuzk_key_entry *entry = copy->entry;
+    const cuzk_interval time = {copy->began, cuzk_engine_now(engine)};
+    cuzk_trace_span span = {
+        .kind = entry->id.kind, .stage = CUZK_STAGE_KEY, .partition = -1, .device = (int)copy->device, .time = time};
+    snprintf(span.job_id, sizeof span.job_id, "%s", entry->name);
+    cuzk_history_add_span(&engine->history, &span);
+    engine->history.key_loads++;
+    copy->announced = true;
+
+    const uint64_t in_vram = cuzk_list_total(&entry->present.vram[copy->device]),
+                   in_ram = cuzk_list_total(&entry->present.ram);
+    const uint64_t on_disk = cuzk_less(cuzk_list_total(&entry->size.needs.lists), in_vram + in_ram);
+    const bool published = cuzk_key_is_published(&engine->settings, entry->id, entry->vk);
+    cuzk_log(published ? CUZK_LOG_INFO : CUZK_LOG_WARN, NULL,
+             "%s the %s key for %s on device %u in %.1f s: %s in VRAM, %s in RAM, %s on disk",
+             engine->settings.dev_keys ? "made" : "opened", published ? "published" : "DEVELOPMENT", entry->name,
+             copy->device, time.end - time.start, cuzk_format_size(in_vram).text, cuzk_format_size(in_ram).text,
+             cuzk_format_size(on_disk).text);
     cuzk_note_change(engine);
 }
 
-cuzk_mask cuzk_copies_in(const cuzk_engine *engine, const cuzk_key_entry *entry, cuzk_mask states) {
-    cuzk_mask devices = 0;
-    for (unsigned i = 0; i < engine->device_count; i++)
-        if (cuzk_mask_has(states, entry->copies[i].state) && !entry->copies[i].stale) devices |= CUZK_MASK(i);
-    return devices;
-}
-
-cuzk_mask cuzk_copies_occupied(const cuzk_engine *engine, const cuzk_key_entry *entry) {
-    const cuzk_mask all = CUZK_MASK(engine->device_count) - 1;
-    return all & ~cuzk_copies_in(engine, entry, CUZK_MASK(CUZK_COPY_EMPTY));
-}
-
-cuzk_mask cuzk_keys_holders(const cuzk_engine *engine, unsigned circuit) {
-    return cuzk_copies_in(engine, &engine->keys->entries[circuit], CUZK_COPIES_LOADED);
-}
-
-cuzk_mask cuzk_keys_ready(const cuzk_engine *engine, unsigned circuit) {
-    return cuzk_copies_in(engine, &engine->keys->entries[circuit], CUZK_MASK(CUZK_COPY_READY));
-}
-
-cuzk_mask cuzk_keys_stale(const cuzk_engine *engine, unsigned circuit) {
-    cuzk_mask devices = 0;
-    for (unsigned i = 0; i < engine->device_count; i++)
-        if (engine->keys->entries[circuit].copies[i].stale) devices |= CUZK_MASK(i);
-    return devices;
-}
-
-cuzk_device_key *cuzk_keys_borrow(cuzk_engine *engine, unsigned circuit, unsigned device) {
-    cuzk_key_copy *copy = &engine->keys->entries[circuit].copies[device];
-    CUZK_INVARIANT(copy->state == CUZK_COPY_READY && !copy->running);
-    copy->running = true;
-    return copy->key;
-}
-
-void cuzk_keys_give_back(cuzk_engine *engine, unsigned circuit, unsigned device) {
-    cuzk_key_entry *entry = &engine->keys->entries[circuit];
-    entry->copies[device].running = false;
-    entry->last_used = cuzk_engine_now(engine);
+void cuzk_copy_fail(cuzk_engine *engine, cuzk_key_copy *copy, cuzk_status status) {
+    cuzk_key_entry *entry = copy->entry;
+    const cuzk_mask others =
+        cuzk_entry_allowed_devices(engine, entry) & cuzk_usable_devices(engine) & ~CUZK_MASK(copy->device);
+    copy->barred_until = cuzk_engine_now(engine) + BAR_SECONDS;
     cuzk_note_change(engine);
-}
-
-uint64_t cuzk_keys_generation(const cuzk_engine *engine) {
-    return engine->keys->generation;
-}
-
-void cuzk_copy_make_stale(cuzk_engine *engine, cuzk_key_copy *copy) {
-    copy->stale = true;
-    cuzk_note_change(engine);
-}
-
-void cuzk_keys_distrust(cuzk_engine *engine, unsigned circuit, unsigned device, uint64_t generation) {
-    cuzk_key_copy *copy = &engine->keys->entries[circuit].copies[device];
-    if (cuzk_mask_has(CUZK_COPIES_LOADED, copy->state) && copy->generation <= generation)
-        cuzk_copy_make_stale(engine, copy);
-}
-
-void cuzk_copy_charge(cuzk_engine *engine, cuzk_key_copy *copy, uint64_t host_bytes, uint64_t workspace_bytes) {
-    cuzk_budget_adjust(&engine->budget, CUZK_USE_KEYS, &copy->host_bytes, host_bytes);
-    copy->workspace_bytes = workspace_bytes;
-    uint64_t most = 0;
-    for (unsigned i = 0; i < CUZK_CIRCUITS; i++) {
-        const cuzk_key_entry *entry = &engine->keys->entries[i];
-        if (entry->lane == copy->entry->lane) most = cuzk_max(most, entry->copies[copy->device].workspace_bytes);
+    if (!others) {
+        cuzk_entry_fail(engine, entry, status);
+        return;
     }
-    cuzk_budget_adjust(&engine->budget, CUZK_USE_WORKSPACE, &cuzk_lane_of_copy(engine, copy)->workspace_bytes, most);
+    cuzk_log(CUZK_LOG_WARN, NULL, "%s", cuzk_error_message());
+    engine->keys->client->load_failed(engine, entry->index, CUZK_MASK(copy->device), status);
+}
+
+void cuzk_copy_fail_unlocking(cuzk_engine *engine, cuzk_key_copy *copy, cuzk_status status) {
+    copy->stale = copy->key != NULL;
+    if (status == CUZK_ERR_MEMORY && engine->keys->machine.backend != CUZK_BACKEND_CPU) {
+        cuzk_planning_ran_out_unlocking(engine, copy->device);
+        return;
+    }
+    cuzk_error_prefix("loading the key for %s on device %u", copy->entry->name, copy->device);
+    cuzk_device_failed(&engine->devices[copy->device], status);
+    cuzk_copy_fail(engine, copy, status);
+}
+
+static void forget(cuzk_engine *engine, cuzk_key_copy *copy) {
+    copy->entry->present.vram[copy->device] = (cuzk_list_bytes){0};
+    copy->vram_bytes = 0;
+    copy->stale = copy->announced = false;
+    cuzk_part_set_state(engine, &copy->state, CUZK_PART_ABSENT);
+}
+
+static void make_task(cuzk_engine *engine, void *subject) {
+    cuzk_key_copy *copy = subject;
+    cuzk_engine_device *device = &engine->devices[copy->device];
+    cuzk_device_key *key = NULL;
+    cuzk_device_call call;
+    cuzk_device_enter(device, &call);
+    const cuzk_status status =
+        device->backend->ops->key_new(device->backend, &key, copy->entry->image, copy->entry->lane);
+    cuzk_device_leave(device, &call);
+    if (status != CUZK_OK) {
+        cuzk_copy_fail_unlocking(engine, copy, status);
+        forget(engine, copy);
+        return;
+    }
+    copy->key = key;
+    copy->generation = ++engine->keys->generation;
+    cuzk_part_set_state(engine, &copy->state, CUZK_PART_READY);
+}
+
+static void resize_task(cuzk_engine *engine, void *subject) {
+    cuzk_key_copy *copy = subject;
+    cuzk_engine_device *device = &engine->devices[copy->device];
+    engine->history.key_moves += copy->announced;
+    cuzk_device_call call;
+    cuzk_device_enter(device, &call);
+    const cuzk_status status = cuzk_key_resize(copy->key, &copy->asked);
+    cuzk_device_leave(device, &call);
+    if (status == CUZK_OK) {
+        copy->entry->present.vram[copy->device] = copy->asked;
+        copy->vram_bytes = vram_for(copy, &copy->asked);
+        cuzk_device_poll_unlocking(device);
+    } else {
+        cuzk_copy_fail_unlocking(engine, copy, status);
+    }
+    cuzk_part_set_state(engine, &copy->state, CUZK_PART_READY);
 }
 
 static void drop_task(cuzk_engine *engine, void *subject) {
@@ -92,25 +118,58 @@ static void drop_task(cuzk_engine *engine, void *subject) {
     cuzk_engine_device *device = &engine->devices[copy->device];
     cuzk_device_key *key = copy->key;
     copy->key = NULL;
-    if (key) {
-        cuzk_device_call call;
-        cuzk_device_enter(device, &call);
-        device->backend->ops->key_free(key);
-        cuzk_device_leave(device, &call);
-        cuzk_device_poll_unlocking(device);
-    }
-    cuzk_copy_charge(engine, copy, 0, 0);
-    copy->vram_bytes = 0;
-    copy->stale = false;
-    cuzk_copy_set_state(engine, copy, CUZK_COPY_EMPTY);
+    copy->announced = false;
+    cuzk_device_call call;
+    cuzk_device_enter(device, &call);
+    device->backend->ops->key_free(key);
+    cuzk_device_leave(device, &call);
+    cuzk_device_poll_unlocking(device);
+    forget(engine, copy);
 }
 
-void cuzk_copy_start_drop(cuzk_engine *engine, cuzk_key_copy *copy) {
-    cuzk_copy_set_state(engine, copy, CUZK_COPY_DROPPING);
-    cuzk_task_post(&engine->tasks, &copy->task, drop_task, copy);
+static void start(cuzk_engine *engine, cuzk_key_copy *copy, cuzk_part_state state, cuzk_task_body body) {
+    cuzk_part_set_state(engine, &copy->state, state);
+    cuzk_task_post(&engine->tasks, &copy->task, body, copy);
 }
 
-void cuzk_copy_drop_unlocking(cuzk_engine *engine, cuzk_key_copy *copy) {
-    cuzk_copy_set_state(engine, copy, CUZK_COPY_DROPPING);
-    drop_task(engine, copy);
+static void grow_or_shrink(cuzk_engine *engine, cuzk_key_copy *copy, const cuzk_list_bytes *prefixes) {
+    const bool is_new = copy->state == CUZK_PART_ABSENT;
+    copy->asked = is_new ? (cuzk_list_bytes){0} : *prefixes;
+    const uint64_t bytes = vram_for(copy, &copy->asked);
+    if (!cuzk_vram_allows(engine, copy->device, copy->vram_bytes, bytes)) return;
+    copy->vram_bytes = cuzk_max(copy->vram_bytes, bytes);
+    if (is_new)
+        copy->began = copy->entry->wanted_since < 0 || copy->entry->demand.admitted ? cuzk_engine_now(engine)
+                                                                                    : copy->entry->wanted_since;
+    start(engine, copy, is_new ? CUZK_PART_COMING : CUZK_PART_MOVING, is_new ? make_task : resize_task);
+}
+
+/* With no file, points can leave VRAM only for RAM that is waiting for them. */
+static bool ram_can_take_over(const cuzk_engine *engine, const cuzk_key_entry *entry) {
+    for (cuzk_list list = 0; engine->settings.dev_keys && list < CUZK_LISTS; list++)
+        if (entry->present.ram.of[list] < cuzk_target_of(engine, entry)->ram.of[list]) return false;
+    return true;
+}
+
+void cuzk_copy_advance(cuzk_engine *engine, cuzk_key_copy *copy) {
+    const cuzk_key_entry *entry = copy->entry;
+    const cuzk_key_place *target = cuzk_target_of(engine, entry);
+    if (entry->image_state != CUZK_PART_READY || !cuzk_device_takes_calls(engine, copy->device)) return;
+    if (cuzk_copy_is_in_place(engine, copy) && cuzk_image_is_in_place(engine, entry) && !copy->announced &&
+        !copy->filling && cuzk_copy_is_usable(engine, copy))
+        cuzk_copy_announce(engine, copy);
+
+    const bool unwanted = copy->stale || cuzk_image_is_unwanted(engine, entry);
+    const bool seated = cuzk_mask_has(target->devices, copy->device) && !unwanted;
+    if (copy->state == CUZK_PART_ABSENT && seated) grow_or_shrink(engine, copy, NULL);
+    if (copy->state != CUZK_PART_READY || copy->running || copy->filling) return;
+    if (!unwanted && !ram_can_take_over(engine, entry)) return;
+
+    /* The last copy of a key with no file empties itself into RAM before it goes. */
+    const bool must_empty = !unwanted && engine->settings.dev_keys && !target->devices &&
+                            cuzk_list_total(&entry->present.vram[copy->device]);
+    if (!seated && !must_empty)
+        start(engine, copy, CUZK_PART_GOING, drop_task);
+    else if (!cuzk_copy_is_in_place(engine, copy))
+        grow_or_shrink(engine, copy, &target->vram[copy->device]);
 }

@@ -1,7 +1,7 @@
 #include "engine/keys/source.h"
 
 #include "engine/workload.h"
-#include "groth16/setup.h"
+
 
 #include <errno.h>
 #include <stdio.h>
@@ -96,25 +96,14 @@ cuzk_status cuzk_key_read_vk(const cuzk_engine_settings *settings, const cuzk_wo
     return status;
 }
 
-uint64_t cuzk_key_fill_bytes(const cuzk_engine_settings *settings, const cuzk_workers *workers,
-                             const cuzk_circuit *circuit) {
-    return settings->dev_keys ? cuzk_setup_bytes(workers, circuit) : cuzk_params_load_bytes(workers, circuit);
-}
-
-cuzk_status cuzk_key_fill(const cuzk_engine_settings *settings, const cuzk_run *run, cuzk_device_key *key,
-                          cuzk_vk **made_vk, cuzk_circuit_id id, const cuzk_vk *vk, cuzk_progress progress) {
-    if (settings->dev_keys) return cuzk_setup_key(run, key, made_vk, settings->dev_seed);
-    const cuzk_load_options options = {
-        .digest = cuzk_key_is_published(settings, id, vk) ? settings->workload->published(id)->params.digest : NULL,
-        .cache_directory = settings->cache_dir ? settings->cache_dir : settings->params_dir,
-        .progress = progress,
-    };
-    cuzk_workers own = run->workers;
-    CUZK_TRY(cuzk_pool_new(&own.pool, settings->threads));
+cuzk_status cuzk_key_open_image(const cuzk_engine_settings *settings, const cuzk_workers *workers, cuzk_image **image, const cuzk_key_opening *opening) {
+    if (settings->dev_keys) return cuzk_image_new(image, opening->device, opening->circuit, NULL);
+    const char *cache = settings->cache_dir ? settings->cache_dir : settings->params_dir;
     cuzk_params *params = NULL;
-    cuzk_status status = open_params(settings, &params, id, key->circuit, vk);
-    if (status == CUZK_OK) status = cuzk_params_load(&own, key, params, &options);
-    cuzk_pool_free(own.pool);
+    cuzk_status status = open_params(settings, &params, opening->id, opening->circuit, opening->vk);
+    if (status == CUZK_OK && cuzk_key_is_published(settings, opening->id, opening->vk))
+        status = cuzk_params_check_digest(workers, params, settings->workload->published(opening->id)->params.digest, cache, &opening->progress);
+    if (status == CUZK_OK) status = cuzk_params_image(image, params, opening->device, opening->circuit);
     cuzk_params_close(params);
     return status;
 }

@@ -49,12 +49,15 @@ cuzk_status cuzk_key_match(const cuzk_engine_settings *settings, cuzk_circuit_id
 
 bool cuzk_key_is_published(const cuzk_engine_settings *settings, cuzk_circuit_id id, const cuzk_vk *vk);
 
-/* The host memory that filling a key holds while it runs. */
-uint64_t cuzk_key_fill_bytes(const cuzk_engine_settings *settings, const cuzk_workers *workers,
-                             const cuzk_circuit *circuit);
+typedef struct {
+    cuzk_circuit_id id;
+    const cuzk_circuit *circuit;
+    const cuzk_vk *vk; /* what cuzk_key_read_vk gave */
+    cuzk_device *device;
+    cuzk_progress progress; /* of hashing a published key whose digest is not remembered */
+} cuzk_key_opening;
 
-/* Fills a new key. `vk` is what cuzk_key_read_vk gave; a seed gives `*made_vk` instead. */
-cuzk_status cuzk_key_fill(const cuzk_engine_settings *settings, const cuzk_run *run, cuzk_device_key *key,
-                          cuzk_vk **made_vk, cuzk_circuit_id id, const cuzk_vk *vk, cuzk_progress progress);
+/* An image with no room: of the checked file, or an empty one for a seed. */
+cuzk_status cuzk_key_open_image(const cuzk_engine_settings *settings, const cuzk_workers *workers, cuzk_image **image, const cuzk_key_opening *opening);
 
 #endif

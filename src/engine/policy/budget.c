@@ -5,14 +5,30 @@
 #include "engine/policy/terms.h"
 #include "engine/snapshot.h"
 
-cuzk_status cuzk_budget_init(cuzk_budget *budget, const cuzk_engine_settings *settings, uint64_t host_bytes) {
-    const uint64_t automatic = host_bytes - cuzk_min(settings->safety_margin_bytes, host_bytes / 2);
-    const uint64_t total = settings->budget_bytes ? cuzk_min(settings->budget_bytes, host_bytes) : automatic;
+/* Room for two PoReps as they arrive, and for PoSt beside them. */
+#define LEAST_QUEUE_BYTES (512 * CUZK_MIB)
+
+/* The machine's margin is for other programs. A cgroup's limit keeps them out, so its margin need only cover what we do
+ * not count. */
+static uint64_t automatic_total(const cuzk_engine_settings *settings, const cuzk_limits *limits) {
+    const uint64_t machine = limits->ram_bytes, group = limits->memory_bytes;
+    const uint64_t in_group = cuzk_min(settings->safety_margin_bytes, cuzk_max(CUZK_GIB, group / 16));
+    const uint64_t group_margin = settings->safety_margin_is_set ? settings->safety_margin_bytes : in_group;
+    return cuzk_min(machine - cuzk_min(settings->safety_margin_bytes, machine / 2),
+                    group - cuzk_min(group_margin, group / 2));
+}
+
+cuzk_status cuzk_budget_init(cuzk_budget *budget, const cuzk_engine_settings *settings, const cuzk_limits *limits) {
+    const uint64_t total = settings->budget_bytes ? cuzk_min(settings->budget_bytes, limits->memory_bytes)
+                                                  : automatic_total(settings, limits);
     const uint64_t queue = settings->max_queued_bytes ? settings->max_queued_bytes : cuzk_min(total / 4, 4 * CUZK_GIB);
     if (queue >= total)
         return CUZK_FAIL(CUZK_ERR_INPUT, "a queue of %s leaves nothing of a memory budget of %s",
                          cuzk_format_size(queue).text, cuzk_format_size(total).text);
-    *budget = (cuzk_budget){.total_bytes = total, .queue_bytes = queue, .max_jobs = settings->max_queued_jobs};
+    *budget = (cuzk_budget){.total_bytes = total,
+                            .queue_bytes = queue,
+                            .kept_bytes = settings->max_queued_bytes ? queue : LEAST_QUEUE_BYTES,
+                            .max_jobs = settings->max_queued_jobs};
     return CUZK_OK;
 }
 
@@ -27,8 +43,13 @@ uint64_t cuzk_budget_capacity(const cuzk_budget *budget) {
     return budget->total_bytes - budget->queue_bytes;
 }
 
+uint64_t cuzk_budget_lendable(const cuzk_budget *budget) {
+    return cuzk_less(budget->queue_bytes, cuzk_max(budget->kept_bytes, budget->used[CUZK_USE_REQUESTS]));
+}
+
 uint64_t cuzk_budget_available(const cuzk_budget *budget) {
-    return cuzk_less(cuzk_budget_capacity(budget), cuzk_budget_used(budget) - budget->used[CUZK_USE_REQUESTS]);
+    return cuzk_less(cuzk_budget_capacity(budget) + budget->lent_bytes,
+                     cuzk_budget_used(budget) - budget->used[CUZK_USE_REQUESTS]);
 }
 
 void cuzk_budget_charge(cuzk_budget *budget, cuzk_use use, uint64_t bytes) {
@@ -62,9 +83,12 @@ cuzk_status cuzk_budget_can_ever_take(const cuzk_budget *budget, uint64_t bytes,
 }
 
 cuzk_status cuzk_budget_enqueue(cuzk_budget *budget, uint64_t bytes, int32_t kind) {
-    const uint64_t limit = share_of(budget->queue_bytes, kind), used = budget->used[CUZK_USE_REQUESTS];
+    const uint64_t used = budget->used[CUZK_USE_REQUESTS];
     CUZK_TRY(cuzk_budget_can_ever_take(budget, bytes, kind));
-    if (used > limit - bytes)
+    /* A loan narrows only sealing's part, and never keeps out a request that would be alone. */
+    const uint64_t lent = cuzk_is_sealing(kind) && used ? budget->lent_bytes : 0;
+    const uint64_t limit = share_of(budget->queue_bytes - lent, kind);
+    if (used + bytes > limit)
         return CUZK_FAIL(CUZK_ERR_BUSY, "the queue is full: the request needs %s, and %s of %s are taken",
                          cuzk_format_size(bytes).text, cuzk_format_size(used).text, cuzk_format_size(limit).text);
     cuzk_budget_charge(budget, CUZK_USE_REQUESTS, bytes);

@@ -1,9 +1,11 @@
 /* The one account of host memory. It only counts: the caller locks it, and allocates.
  *
- * The queue's share is set aside for good, so that a request never waits for a key and a key never for a request. */
+ * The queue's share is set aside, so that a request never waits for a key and a key never for a request. Most of a
+ * default share can be lent to a key that would else be read many times for each proof; fewer sealing requests then fit. */
 #ifndef CUZK_ENGINE_POLICY_BUDGET_H
 #define CUZK_ENGINE_POLICY_BUDGET_H
 
+#include "base/limits.h"
 #include "engine/settings.h"
 
 typedef enum {
@@ -17,17 +19,19 @@ typedef enum {
 
 typedef struct {
     uint64_t total_bytes, queue_bytes, peak_bytes;
+uint64_t kept_bytes, lent_bytes; /* of the queue's share: what is never lent, and what keys have now */
     uint64_t used[CUZK_USES];
     unsigned max_jobs;
 } cuzk_budget;
 
-/* `host_bytes` is what the machine and its cgroups allow. */
-cuzk_status cuzk_budget_init(cuzk_budget *budget, const cuzk_engine_settings *settings, uint64_t host_bytes);
+
+cuzk_status cuzk_budget_init(cuzk_budget *budget, const cuzk_engine_settings *settings, const cuzk_limits *limits);
 
 uint64_t cuzk_budget_used(const cuzk_budget *budget);
 
-/* What all uses but requests may take together, and what they have left of it. */
+/* What all uses but requests may take together; how much more they could borrow; and what they have left now. */
 uint64_t cuzk_budget_capacity(const cuzk_budget *budget);
+uint64_t cuzk_budget_lendable(const cuzk_budget *budget);
 uint64_t cuzk_budget_available(const cuzk_budget *budget);
 
 /* Charging always succeeds, so ask first. */

@@ -39,15 +39,28 @@ static bool deadline_is_coming(const cuzk_job *job, const cuzk_idle_lane *idle) 
     return !cuzk_job_is_decoded(job) || (idle->ready_circuits & CUZK_MASK(job->circuit));
 }
 
-/* Such a job may be all that keeps a deadline out, and the jobs that would be held back have the memory it needs. */
-static bool a_running_job_is_starved(const cuzk_job *queue) {
-    for (const cuzk_job *job = queue; job; job = job->next)
-        if (job->phase == CUZK_JOB_ADMITTED && job->obstacle == CUZK_OBSTACLE_MEMORY) return true;
+static cuzk_step quotient_of(cuzk_partition *partition) {
+    return (cuzk_step){.stage = CUZK_STAGE_QUOTIENT, .count = 1, .members = {partition}, .ask_again = INFINITY};
+}
+
+bool cuzk_policy_deadline_waits(const cuzk_job *queue, const cuzk_job *job) {
+    const cuzk_mask unstarted = CUZK_PHASES_UNBUILT | CUZK_MASK(CUZK_PHASE_BUILT);
+    for (const cuzk_job *other = queue; other != job; other = other->next)
+        if (other->kind == CUZK_KIND_WINDOW_POST && other->priority > job->priority && !other->ended && !other->key_is_stalled && cuzk_job_count_among(other, unstarted))
+            return true;
     return false;
 }
 
-static cuzk_step quotient_of(cuzk_partition *partition) {
-    return (cuzk_step){.stage = CUZK_STAGE_QUOTIENT, .count = 1, .members = {partition}, .ask_again = INFINITY};
+/* Where the pass over the key comes from a disk, it hides under the job's quotients if they are all one step. That step
+ * is long, so it is not taken while a deadline waits. */
+static cuzk_step begin(const cuzk_job *queue, cuzk_partition *first, const cuzk_idle_lane *idle) {
+    cuzk_job *job = first->job;
+    const bool hides = cuzk_mask_has(idle->streaming_circuits, job->circuit) && idle->max_batch_size == 1;
+    if (!hides || devices_at_work(job) || cuzk_policy_deadline_waits(queue, job)) return quotient_of(first);
+    cuzk_step step = {.stage = CUZK_STAGE_QUOTIENT, .ask_again = INFINITY};
+    for (unsigned i = first->index; i < job->partition_count && step.count < CUZK_MAX_BATCH; i++)
+        if (job->partitions[i].phase == CUZK_PHASE_BUILT && may_start(&job->partitions[i], idle)) step.members[step.count++] = &job->partitions[i];
+    return step;
 }
 
 static void gather(cuzk_step *pass, cuzk_job *job, const cuzk_idle_lane *idle) {
@@ -94,12 +107,12 @@ cuzk_step cuzk_policy_step(cuzk_job *queue, const cuzk_idle_lane *idle, double n
         if (job->ended || cuzk_lane_of(job->kind) != idle->lane) continue;
         if (job->priority < least_priority) break;
         if (!cuzk_job_is_built(job)) {
-            if (deadline_is_coming(job, idle) && !a_running_job_is_starved(queue)) least_priority = job->priority;
+            if (deadline_is_coming(job, idle) ) least_priority = job->priority;
             continue;
         }
         if (!(idle->ready_circuits & CUZK_MASK(job->circuit))) continue;
         cuzk_partition *partition = next_quotient(job, idle);
-        if (partition && !belongs_elsewhere(job, idle)) return quotient_of(partition);
+        if (partition && !belongs_elsewhere(job, idle)) return begin(queue, partition, idle);
         if (partition && !to_help) {
             to_help = partition;
             least_priority = job->priority;
@@ -116,7 +129,7 @@ unsigned cuzk_policy_rivals(const cuzk_job *queue, const cuzk_job *job) {
     const cuzk_lane lane = cuzk_lane_of(job->kind);
     unsigned rivals = 0;
     for (const cuzk_job *other = queue; other; other = other->next)
-        rivals += other->phase == CUZK_JOB_ADMITTED && cuzk_lane_of(other->kind) == lane &&
+        rivals += other->phase == CUZK_JOB_ADMITTED && !other->key_is_stalled && cuzk_lane_of(other->kind) == lane &&
                   (lane == CUZK_LANE_URGENT || other->priority >= job->priority);
     return rivals;
 }
@@ -126,15 +139,10 @@ cuzk_demand cuzk_policy_demand(const cuzk_job *queue, unsigned circuit) {
     for (const cuzk_job *job = queue; job; job = job->next) {
         if (!cuzk_job_is_decoded(job) || job->circuit != circuit) continue;
         demand.users++;
+        demand.live += !job->ended;
         demand.admitted += job->phase == CUZK_JOB_ADMITTED;
         demand.first_rank = cuzk_min(demand.first_rank, job->rank);
-        demand.short_of_memory |= job->obstacle == CUZK_OBSTACLE_MEMORY;
-        if (job->ended || job->warm_up_for) continue;
-        demand.backlog +=
-            cuzk_job_count_among(job, CUZK_PHASES_UNBUILT | CUZK_MASK(CUZK_PHASE_BUILT) | CUZK_PHASES_ON_DEVICE);
-        for (unsigned i = 0; i < job->partition_count; i++)
-            if (job->partitions[i].phase == CUZK_PHASE_BUILT)
-                demand.failed_devices |= job->partitions[i].failed_devices;
+        demand.lacks_a_block |= job->obstacle == CUZK_OBSTACLE_MEMORY && !job->ended;
     }
     return demand;
 }

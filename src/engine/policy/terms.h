@@ -50,11 +50,9 @@ typedef enum { CUZK_OBSTACLE_NONE, CUZK_OBSTACLE_KEY, CUZK_OBSTACLE_MEMORY } cuz
 
 /* What the queue wants of one circuit. */
 typedef struct {
-    unsigned users, admitted; /* jobs */
-    unsigned backlog;         /* partitions that have device work left */
+    unsigned users, live, admitted; /* jobs: all that are in the queue, those that have not ended, those that were let in */
     uint64_t first_rank;
-    bool short_of_memory;     /* one of the jobs waits for memory */
-    cuzk_mask failed_devices; /* those that a partition which awaits another try has failed on */
+    bool lacks_a_block; /* one of them waits for memory to be let in */
 } cuzk_demand;
 
 #endif
