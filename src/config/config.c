@@ -354,6 +354,9 @@ static bool same_value(const cuzk_table_row *row, const cuzk_config *a, const cu
         return strcmp(cuzk_address_format(left).text, cuzk_address_format(right).text) == 0;
     if (row->read == read_dev_seed)
         return a->engine.dev_keys == b->engine.dev_keys && a->engine.dev_seed == b->engine.dev_seed;
+    if (row->read == read_safety_margin)
+        return a->engine.safety_margin_is_set == b->engine.safety_margin_is_set &&
+               a->engine.safety_margin_bytes == b->engine.safety_margin_bytes;
     if (row->read == add_ordinal)
         return a->devices.ordinal_count == b->devices.ordinal_count &&
                memcmp(a->devices.ordinals, b->devices.ordinals, a->devices.ordinal_count * sizeof(int)) == 0;

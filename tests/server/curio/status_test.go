@@ -46,7 +46,7 @@ func checkBusyStatus(t *testing.T, d *daemon) {
 	equal(t, d.status("gpu_workers.0.uuid"), any("GPU-0"))
 	equal(t, d.status("gpu_workers.0.current_job"), any(awkwardID))
 	equal(t, d.status("pipelines.0.partitions.0.state"), any("gpu"))
-	equal(t, d.status("keys.0.tier"), any("hot"))
+	equal(t, d.status("keys.0.tier"), any("warm")) // its first proof is what brings it from the file
 
 	overGRPC := map[string]any(d.ask("GetStatus", client.Fields{}))
 	for path, want := range map[string]any{"gpus.0.currentJobId": awkwardID, "gpus.0.currentProofKind": "window-post",
@@ -113,6 +113,7 @@ func TestStatusMetricsAndTraceShowAJob(t *testing.T) {
 	d.awaitIdle()
 
 	equal(t, d.status("gpu_workers.0.current_job"), nil)
+	equal(t, d.status("keys.0.tier"), any("hot"))
 	equal(t, d.status("pipelines.0.partitions.0.state"), any("done"))
 	equal(t, d.status("pipelines.0.partitions.0.stages.verify.end_secs").(float64) > 0, true)
 	equal(t, d.status("counters.proofs_per_hour").(float64) > 0, true)
