@@ -42,6 +42,8 @@ static cuzk_status prove_here(cuzk_engine *engine, cuzk_outcome *outcome, const 
         memcpy(outcome->timings.stage_seconds, stages, sizeof result->stage_seconds);
         outcome->timings.device_seconds = stages[CUZK_STAGE_QUOTIENT] + stages[CUZK_STAGE_SUMS];
         outcome->circuit = result->circuit;
+        outcome->bus_bytes = result->bus_bytes;
+        outcome->disk_bytes = result->disk_bytes;
         status = take_proof(outcome, result->proof, result->proof_bytes);
     }
     cuzk_result_release(result);

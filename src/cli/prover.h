@@ -29,6 +29,7 @@ typedef struct {
     size_t proof_bytes;
     const char *circuit; /* its name; null from a daemon */
     cuzk_timings timings;
+    uint64_t bus_bytes, disk_bytes; /* as in a result; a daemon does not tell */
 } cuzk_outcome;
 
 /* Starts an engine that loads only the keys that it is asked for. Close it even if this fails. */

@@ -213,6 +213,7 @@ class Benchmarks(Case):
         self.assertGreater(found["stage_seconds"]["sums"], 0)
         self.assertGreater(min(found["peak_ram_bytes"], found["resident_ram_bytes"]), found["key_host_bytes"])
         self.assertEqual(found["peak_vram_bytes"], 0)
+        self.assertEqual([(each["bus_bytes"], each["disk_bytes"]) for each in found["proofs"]], [(0, 0)] * 2)
         self.assertEqual({path.name for path in self.folder.glob("*.proof")}, {"8.proof", "9.proof"})
         for seed in 8, 9:
             cuzk("sample", "wpost-2k", "--seed", seed, "--sectors", 1, "-o", self.folder / "sample")

@@ -52,18 +52,20 @@ static cuzk_status read_resident_bytes(uint64_t *bytes) {
 }
 
 static cuzk_status report_memory(cuzk_report *report, cuzk_engine *engine, uint64_t peak_vram_bytes) {
-    uint64_t resident = 0, key_vram = 0, key_host = 0;
+    uint64_t resident = 0, key_vram = 0, key_host = 0, key_disk = 0;
     cuzk_snapshot *snapshot = NULL;
     CUZK_TRY(read_resident_bytes(&resident));
     CUZK_TRY(cuzk_engine_snapshot(engine, &snapshot));
     for (unsigned i = 0; i < snapshot->key_count; i++) {
         key_vram += snapshot->keys[i].vram_bytes;
         key_host += snapshot->keys[i].host_bytes;
+        key_disk += snapshot->keys[i].disk_bytes;
     }
     cuzk_report_count(report, "batches", snapshot->batches);
     cuzk_report_count(report, "retries", snapshot->retries);
     cuzk_report_bytes(report, "key_vram_bytes", key_vram);
     cuzk_report_bytes(report, "key_host_bytes", key_host);
+    cuzk_report_bytes(report, "key_disk_bytes", key_disk);
     cuzk_report_bytes(report, "resident_ram_bytes", resident);
     cuzk_report_bytes(report, "peak_ram_bytes", cuzk_peak_rss_bytes());
     cuzk_report_bytes(report, "peak_vram_bytes", peak_vram_bytes);
@@ -82,6 +84,7 @@ static cuzk_status time_proofs(cuzk_bench *bench, const cuzk_prover *prover, con
 
     cuzk_report_count(report, "concurrency", bench->concurrency);
     CUZK_TRY(cuzk_load_report(report, &bench->timed, prover));
+    cuzk_load_report_streaming(report, &bench->timed);
     cuzk_report_real(report, "device_busy_fraction", cuzk_busy_fraction(&before, &after));
     cuzk_report_count(report, "devices_used", after.used);
     CUZK_TRY(report_memory(report, prover->engine, after.peak_vram_bytes));

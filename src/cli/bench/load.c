@@ -153,6 +153,26 @@ cuzk_status cuzk_load_report_latency(cuzk_report *report, const char *key, const
     return CUZK_OK;
 }
 
+void cuzk_load_report_streaming(cuzk_report *report, const cuzk_load *load) {
+    uint64_t bus_bytes = 0, disk_bytes = 0;
+    for (const cuzk_load_job *job = load->jobs; job < load->jobs + load->count; job++) {
+        bus_bytes += job->outcome.bus_bytes;
+        disk_bytes += job->outcome.disk_bytes;
+    }
+    cuzk_report_bytes(report, "bus_bytes_per_proof", bus_bytes / cuzk_max(load->count, 1));
+    cuzk_report_bytes(report, "disk_bytes_per_proof", disk_bytes / cuzk_max(load->count, 1));
+    if (!cuzk_report_is_json(report)) return;
+    cuzk_report_list(report, "proofs");
+    for (const cuzk_load_job *job = load->jobs; job < load->jobs + load->count; job++) {
+        cuzk_report_object(report, NULL);
+        cuzk_report_real(report, "seconds", job->outcome.timings.seconds);
+        cuzk_report_bytes(report, "bus_bytes", job->outcome.bus_bytes);
+        cuzk_report_bytes(report, "disk_bytes", job->outcome.disk_bytes);
+        cuzk_report_close(report);
+    }
+    cuzk_report_close(report);
+}
+
 cuzk_status cuzk_load_report(cuzk_report *report, const cuzk_load *load, const cuzk_prover *prover) {
     cuzk_timings total = {0};
     size_t completed = 0;

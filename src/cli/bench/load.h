@@ -50,4 +50,7 @@ cuzk_status cuzk_load_report_latency(cuzk_report *report, const char *key, const
 /* Counts, throughput, latency and time by stage. */
 cuzk_status cuzk_load_report(cuzk_report *report, const cuzk_load *load, const cuzk_prover *prover);
 
+/* The bytes that a proof streamed on average and, in JSON, each proof's own. For a load that an engine proved whole. */
+void cuzk_load_report_streaming(cuzk_report *report, const cuzk_load *load);
+
 #endif
