@@ -134,7 +134,7 @@ double cuzk_device_checkpoint_unlocking(cuzk_engine_device *device, cuzk_lane la
 void cuzk_device_enter(cuzk_engine_device *device, cuzk_device_call *call) {
     *call = (cuzk_device_call){.next = device->calls, .began = cuzk_engine_now(device->engine)};
     device->calls = call;
-device->call_count++;
+    device->call_count++;
     cuzk_unlock(device->engine);
 }
 
@@ -208,7 +208,7 @@ void cuzk_device_keep_up(cuzk_engine_device *device, double now) {
     const uint64_t at = ++device->sample_count % CUZK_LOAD_SAMPLES;
     device->samples[at].time = now;
     device->samples[at].busy_seconds = cuzk_device_busy_seconds(device, now);
-cuzk_device_poll_soon(device);
+    cuzk_device_poll_soon(device);
 }
 
 void cuzk_device_report(const cuzk_engine_device *device, cuzk_device_view *view, double now) {

@@ -87,8 +87,8 @@ void cuzk_history_report(const cuzk_history *history, cuzk_snapshot *snapshot, d
     snapshot->key_loads = history->key_loads;
     snapshot->key_evictions = history->key_evictions;
     snapshot->key_moves = history->key_moves;
-snapshot->bus_bytes = history->bus_bytes;
-snapshot->disk_bytes = history->disk_bytes;
+    snapshot->bus_bytes = history->bus_bytes;
+    snapshot->disk_bytes = history->disk_bytes;
     snapshot->memory.pinned_allocations = history->pinned_allocations;
     snapshot->memory.pinned_reuses = history->pinned_reuses;
     snapshot->synthesis_peak = history->synthesis_peak;

@@ -27,11 +27,11 @@ const char *cuzk_stage_name(cuzk_stage stage);
 typedef struct {
     char job_id[CUZK_JOB_ID_BYTES];
     cuzk_kind kind;
-    const char *circuit;  /* its name; empty if the request did not decode */
-    cuzk_status status;   /* CUZK_OK is COMPLETED, CUZK_ERR_CANCELLED is CANCELLED, and any other is FAILED */
-    const char *message;  /* empty on success */
-    const uint8_t *proof; /* every partition verified, in order */
-    size_t proof_bytes;   /* 0 on failure */
+    const char *circuit;            /* its name; empty if the request did not decode */
+    cuzk_status status;             /* CUZK_OK is COMPLETED, CUZK_ERR_CANCELLED is CANCELLED, and any other is FAILED */
+    const char *message;            /* empty on success */
+    const uint8_t *proof;           /* every partition verified, in order */
+    size_t proof_bytes;             /* 0 on failure */
     uint64_t bus_bytes, disk_bytes; /* what its steps moved to a GPU, and read of the key's file */
     double total_seconds;
     double stage_seconds[CUZK_STAGES]; /* partitions' times are added up, so the sum can pass total_seconds */

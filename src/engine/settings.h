@@ -23,7 +23,7 @@ typedef struct {
     /* Memory. */
     uint64_t budget_bytes;        /* 0 is auto: the host's limit less the margin. Never more than the host's limit */
     uint64_t safety_margin_bytes; /* at most half of the host's limit is taken */
- bool safety_margin_is_set; /* else a cgroup's limit keeps a smaller one */
+    bool safety_margin_is_set;    /* else a cgroup's limit keeps a smaller one */
     double eviction_min_idle_seconds; /* a key used more recently has first call on memory for its H */
 
     /* The queue. A quarter of each bound is kept for PoSt. */

@@ -72,7 +72,8 @@ typedef struct {
     uint64_t partitions_proved, failures;
 } cuzk_device_view;
 
-/* The protocol's tiers: wholly on the device; partly streamed, from pinned memory or its file; not open, or not yet made. */
+/* The protocol's tiers: wholly on the device; partly streamed, from pinned memory or its file; not open, or not yet
+ * made. */
 typedef enum { CUZK_TIER_HOT, CUZK_TIER_WARM, CUZK_TIER_COLD } cuzk_tier;
 
 /* "hot", "warm", "cold" */
@@ -87,7 +88,7 @@ typedef struct {
     bool evictable;
     uint32_t device_mask; /* bit i: device i holds it */
     uint64_t vram_bytes, host_bytes, file_bytes;
- uint64_t disk_bytes; /* what a proof must read from the file, since neither VRAM nor RAM has it */
+    uint64_t disk_bytes;    /* what a proof must read from the file, since neither VRAM nor RAM has it */
     uint64_t circuit_bytes; /* the compiled circuit, which upstream calls PCE; 0 if it is not in memory */
     unsigned users;         /* jobs */
     double last_used;
@@ -141,7 +142,7 @@ typedef struct {
     unsigned completed_last_hour;
     double proofs_per_hour; /* over the last hour, or since the first job if that is later */
     uint64_t retries, preemptions, batches, key_loads, key_evictions, key_moves;
- uint64_t bus_bytes, disk_bytes; /* moved by steps, as in a result */
+    uint64_t bus_bytes, disk_bytes; /* moved by steps, as in a result */
 
     /* In partitions. The last five are all 0 when the engine is idle. */
     unsigned synthesis_max_concurrent, synthesis_peak;

@@ -98,7 +98,7 @@ cuzk_key_outcome key_call(cuzk_status (*function)(cuzk_engine *, cuzk_circuit_id
 
 /* The limit is there only to end a test that has hung. */
 #define wait_until(condition)                                                                                          \
-    for (const double limit_ = cuzk_now() + 240; !(condition); usleep(1000))                                            \
+    for (const double limit_ = cuzk_now() + 240; !(condition); usleep(1000))                                           \
         if (cuzk_now() > limit_) fail_msg("waited in vain until %s", #condition)
 
 #endif

@@ -38,7 +38,7 @@ static void lose_file(const char *path, bool from_the_start) {
 
 static int tear_down(void **state) {
     file_server.closed = folder_server.closed = false;
-wait_until(!file_server.waiting);
+    wait_until(!file_server.waiting);
     return rig_tear_down(state);
 }
 
@@ -98,7 +98,7 @@ static void a_cancel_does_not_wait_for_hung_pinning(void **state) {
     job->request.priority = 4;
     assert_ok(send_call(job, true));
     wait_until(rig.gpus[0].pins.waiting);
-cuzk_engine_cancel(rig.engine, job->id);
+    cuzk_engine_cancel(rig.engine, job->id);
     assert_failed(job, CUZK_ERR_CANCELLED, "on request");
     rig.gpus[0].pins.closed = rig.gpus[0].main_steps.closed = false;
     assert_proved(first);
@@ -252,8 +252,8 @@ int main(void) {
         hang_test(a_key_that_hangs_in_its_load_holds_up_no_other),
         hang_test(a_key_that_hangs_at_its_start_holds_up_no_other),
         hang_test(a_hung_file_leaves_the_lane_and_the_turn_to_other_keys),
-hang_test(jobs_give_up_on_a_file_that_hangs_while_it_is_streamed),
-hang_test(jobs_give_up_on_a_hung_key_after_the_watchdog),
+        hang_test(jobs_give_up_on_a_file_that_hangs_while_it_is_streamed),
+        hang_test(jobs_give_up_on_a_hung_key_after_the_watchdog),
         hang_test(a_hung_folder_is_unready_and_holds_up_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -103,7 +103,7 @@ static void configure(unsigned round) {
         install(circuits[i]);
     const uint64_t for_making = rig.settings.dev_keys ? 2 * making_bytes() + 2 * list_bytes() : 0;
     rig.vram_bytes = tight ? least_card(1, true) : card_for_lists(3, true, list_bytes());
-    
+
     budget_for(circuits, tight ? 2 : 4, list_bytes() + for_making);
     rig.settings.max_queued_jobs = 24;
     rig.settings.eviction_min_idle_seconds = round % 3 ? 300 : 0.02;

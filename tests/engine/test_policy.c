@@ -218,7 +218,7 @@ int main(void) {
         policy_test(a_job_needs_all_its_witnesses_and_its_key),
         policy_test(sealing_waits_for_a_deadline_only_while_the_cpu_works_on_it),
         policy_test(a_job_that_streams_is_one_step_unless_a_deadline_waits),
-policy_test(devices_take_a_job_each_before_they_help),
+        policy_test(devices_take_a_job_each_before_they_help),
         policy_test(a_retry_avoids_the_device_that_failed_it_if_it_can),
         policy_test(a_device_set_aside_only_finishes),
         policy_test(a_batch_waits_until_it_is_full_or_its_time_is_up),

@@ -23,7 +23,8 @@ static bool admit(cuzk_engine *engine, cuzk_job *job) {
 
 /* A warm-up is for one device, which may fail or lose the key meanwhile. */
 static cuzk_obstacle ask_for_key(cuzk_engine *engine, cuzk_job *job) {
-    const cuzk_mask devices = job->devices & (job->warm_up_for ? cuzk_keys_capable(engine, job->circuit) : cuzk_usable_devices(engine));
+    const cuzk_mask devices =
+        job->devices & (job->warm_up_for ? cuzk_keys_capable(engine, job->circuit) : cuzk_usable_devices(engine));
     if (devices) return cuzk_keys_obstacle(engine, job->circuit, devices, job->phase == CUZK_JOB_ADMITTED);
     cuzk_job_end(engine, job, CUZK_FAIL(CUZK_ERR_DEVICE, "no device is left to prove it"));
     return CUZK_OBSTACLE_NONE;
@@ -43,15 +44,15 @@ void cuzk_advance_admission(cuzk_engine *engine) {
         *behind_a_decode |= !cuzk_job_is_decoded(job);
         if (!cuzk_job_is_decoded(job)) continue;
         const cuzk_lane lane = cuzk_lane_of(job->kind);
-job->key_is_stalled = cuzk_keys_is_stalled(engine, job->circuit);
+        job->key_is_stalled = cuzk_keys_is_stalled(engine, job->circuit);
         cuzk_obstacle obstacle = starved ? CUZK_OBSTACLE_MEMORY : CUZK_OBSTACLE_NONE;
         if (job->phase == CUZK_JOB_ADMITTED) {
             if (!job->block_is_pinned) take_pinned_block(engine, job);
             obstacle = ask_for_key(engine, job);
         } else if (job->key_is_stalled) {
-obstacle = CUZK_OBSTACLE_KEY;
-} else if (!starved && !full[lane] && !*behind_a_decode) {
-            
+            obstacle = CUZK_OBSTACLE_KEY;
+        } else if (!starved && !full[lane] && !*behind_a_decode) {
+
             obstacle = ask_for_key(engine, job);
             full[lane] = cuzk_policy_rivals(engine->jobs->queue, job) >=
                          cuzk_policy_window(&engine->settings, job->kind, job->partition_count, devices);

@@ -39,13 +39,14 @@ static cuzk_status judge_unlocking(cuzk_engine *engine, bool *accepted, cuzk_par
     return status;
 }
 
-/* One bad pass is one failure, however many partitions it spoils. A device's copy of the key is reloaded before it is set aside,
- * even if the retries all succeed elsewhere. */
+/* One bad pass is one failure, however many partitions it spoils. A device's copy of the key is reloaded before it is
+ * set aside, even if the retries all succeed elsewhere. */
 static void blame(cuzk_engine *engine, const cuzk_partition *partition) {
     cuzk_engine_device *device = &engine->devices[partition->device];
     if (device->blamed_pass >= partition->pass) return;
     device->blamed_pass = partition->pass;
-    if (device->strikes + 1 == RELOAD_AFTER) cuzk_keys_distrust_copy(engine, partition->job->circuit, partition->device, partition->key_generation);
+    if (device->strikes + 1 == RELOAD_AFTER)
+        cuzk_keys_distrust_copy(engine, partition->job->circuit, partition->device, partition->key_generation);
     cuzk_device_failed(device, CUZK_ERR_DEVICE);
 }
 
@@ -69,8 +70,9 @@ static void retry(cuzk_engine *engine, cuzk_partition *partition) {
     cuzk_log(CUZK_LOG_WARN, cuzk_job_id(job), "%s; %s", cuzk_error_message(),
              reloads ? "reloading the key" : "trying again");
     if (reloads) {
-cuzk_keys_distrust(engine, job->circuit, partition->key_generation);
-partition->failed_devices = 0; }
+        cuzk_keys_distrust(engine, job->circuit, partition->key_generation);
+        partition->failed_devices = 0;
+    }
     engine->history.retries++;
 }
 

@@ -19,7 +19,7 @@ static cuzk_status preload(cuzk_engine *engine, unsigned circuit) {
 }
 
 const cuzk_keys_client cuzk_jobs_as_keys_client = {.demand = demand,
-                                                   
+
                                                    .preload = preload,
                                                    .load_failed = cuzk_key_calls_note_failure,
                                                    .unavailable = fail_jobs_of};

@@ -78,7 +78,7 @@ static void advance_preload(cuzk_engine *engine, cuzk_key_call *call) {
         if (cuzk_mask_has(cuzk_keys_capable(engine, call->circuit) & ~call->warmed, i)) warm_up(engine, call, i);
     if (call->warm_ups || !(loaded || call->hopeless)) return;
     if (loaded && (call->warm || !needs_warming)) {
-if (call->message)
+        if (call->message)
             cuzk_log(CUZK_LOG_WARN, NULL, "not every device has %s: %s", cuzk_circuit_name(call->circuit),
                      call->message);
         call->outcome.status = CUZK_OK;
@@ -87,7 +87,8 @@ if (call->message)
 }
 
 static void begin_eviction(cuzk_engine *engine, cuzk_key_call *call) {
-    const cuzk_status status = cuzk_keys_evict(engine, &call->outcome.was_loaded, &call->outcome.freed_bytes, call->circuit);
+    const cuzk_status status =
+        cuzk_keys_evict(engine, &call->outcome.was_loaded, &call->outcome.freed_bytes, call->circuit);
     if (status == CUZK_OK) return;
     note_failure(call, status);
     finish(engine, call);

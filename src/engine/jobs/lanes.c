@@ -22,7 +22,7 @@ cuzk_step cuzk_lane_next_step(const cuzk_lane_state *lane, double now) {
     /* The main lane would only stop at its first checkpoint while the urgent one works. */
     if (device->state == CUZK_DEVICE_LOST || device->working[lane->lane] || device->working[CUZK_LANE_URGENT])
         return (cuzk_step){.ask_again = INFINITY};
- if (!engine->jobs->queue) return (cuzk_step){.ask_again = INFINITY};
+    if (!engine->jobs->queue) return (cuzk_step){.ask_again = INFINITY};
     cuzk_mask capable[CUZK_CIRCUITS];
     cuzk_idle_lane idle = {
         .device = device->index,
@@ -35,8 +35,9 @@ cuzk_step cuzk_lane_next_step(const cuzk_lane_state *lane, double now) {
     for (unsigned circuit = 0; circuit < CUZK_CIRCUITS; circuit++) {
         capable[circuit] = cuzk_keys_capable(engine, circuit);
         if (!cuzk_mask_has(cuzk_keys_ready(engine, circuit), device->index)) continue;
- idle.ready_circuits |= CUZK_MASK(circuit);
- if (device->backend->backend != CUZK_BACKEND_CPU && cuzk_keys_streams_from_file(engine, circuit, device->index)) idle.streaming_circuits |= CUZK_MASK(circuit);
+        idle.ready_circuits |= CUZK_MASK(circuit);
+        if (device->backend->backend != CUZK_BACKEND_CPU && cuzk_keys_streams_from_file(engine, circuit, device->index))
+            idle.streaming_circuits |= CUZK_MASK(circuit);
     }
     return cuzk_policy_step(engine->jobs->queue, &idle, now);
 }

@@ -26,7 +26,7 @@ typedef struct {
     blst_p1 quotients[CUZK_MAX_BATCH];
     cuzk_witness_sums sums[CUZK_MAX_BATCH];
     cuzk_traffic traffic;
-atomic_bool unwanted;
+    atomic_bool unwanted;
 } cuzk_operation;
 
 /* One lane of one device. */
@@ -37,7 +37,7 @@ typedef struct {
     cuzk_operation operation;
     unsigned circuit;
     double started, held_seconds;
-double file_heard_at;
+    double file_heard_at;
     double abandon_at; /* once it is unwanted */
     cuzk_task task;
 } cuzk_lane_state;
@@ -48,10 +48,10 @@ typedef struct cuzk_key_call {
     unsigned circuit;
     bool evicts;
     bool finished;
-    bool hopeless; /* no device can get the key */
-cuzk_mask warmed; /* devices */
-    unsigned warm_ups;       /* still in the queue */
-    bool warm;               /* one of them has succeeded */
+    bool hopeless;     /* no device can get the key */
+    cuzk_mask warmed;  /* devices */
+    unsigned warm_ups; /* still in the queue */
+    bool warm;         /* one of them has succeeded */
     double started;
     cuzk_key_outcome outcome;
     char *message;

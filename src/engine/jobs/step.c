@@ -20,7 +20,8 @@ static cuzk_status checkpoint_unlocked(void *context) {
     for (unsigned i = 0; i < lane->step.count; i++)
         lane->step.members[i]->job->progress = cuzk_engine_now(engine);
     lane->file_heard_at += held;
-    const cuzk_status status = cuzk_keys_watch_file(engine, lane->circuit, &lane->operation.traffic, &lane->file_heard_at);
+    const cuzk_status status =
+        cuzk_keys_watch_file(engine, lane->circuit, &lane->operation.traffic, &lane->file_heard_at);
     cuzk_unlock(engine);
     return is_unwanted_unlocked(lane) ? CUZK_FAIL(CUZK_ERR_CANCELLED, "cancelled") : status;
 }
@@ -35,9 +36,11 @@ static cuzk_status compute_unlocked(cuzk_lane_state *lane) {
                                       .cancelled = is_unwanted_unlocked,
                                       .context = lane},
                           .checkpoint = checkpoint_unlocked,
-                          .context = lane, .traffic = &operation->traffic};
+                          .context = lane,
+                          .traffic = &operation->traffic};
     if (cuzk_step_is_combined(operation->stage, operation->count))
-        return device->ops->all_sums(operation->key, &run, operation->quotients, operation->sums, operation->witnesses, operation->count);
+        return device->ops->all_sums(operation->key, &run, operation->quotients, operation->sums, operation->witnesses,
+                                     operation->count);
     if (operation->stage == CUZK_STAGE_QUOTIENT)
         return device->ops->quotient_sum(operation->key, &run, operation->quotients, operation->witnesses);
     return device->ops->witness_sums(operation->key, &run, operation->sums, operation->witnesses, operation->count);
@@ -101,8 +104,8 @@ static void undo(cuzk_engine *engine, const cuzk_step *step) {
                                  step->stage == CUZK_STAGE_SUMS ? CUZK_PHASE_AWAITING_SUMS : CUZK_PHASE_BUILT);
 }
 
-/* A step that we stopped, or whose file hung, is taken again later. An error in a shared pass cannot be laid on one job,
- * so each tries again by itself. */
+/* A step that we stopped, or whose file hung, is taken again later. An error in a shared pass cannot be laid on one
+ * job, so each tries again by itself. */
 static void take_failure(cuzk_engine_device *device, const cuzk_step *step, cuzk_status status) {
     cuzk_engine *engine = device->engine;
     undo(engine, step);
@@ -124,7 +127,7 @@ static void step_task(cuzk_engine *engine, void *subject) {
     cuzk_lock(engine);
     cuzk_device_set_working(lane->device, lane->lane, false);
     cuzk_keys_give_back(engine, lane->circuit, lane->device->index, status);
-count_traffic(engine, &lane->step, &lane->operation.traffic);
+    count_traffic(engine, &lane->step, &lane->operation.traffic);
     for (unsigned i = 0; i < lane->operation.count; i++)
         cuzk_block_release(engine, lane->operation.blocks[i]);
     count_step(engine, lane, (cuzk_interval){lane->started, cuzk_engine_now(engine)});
@@ -140,7 +143,7 @@ static void abandon_step(cuzk_engine *engine, cuzk_lane_state *lane, double now)
     cuzk_step *step = &lane->step;
     lane->operation.unwanted = true;
     count_step(engine, lane, (cuzk_interval){lane->started, now});
-undo(engine, step);
+    undo(engine, step);
     step->count = 0;
 }
 
@@ -151,9 +154,10 @@ void cuzk_step_watch(cuzk_engine *engine, cuzk_lane_state *lane) {
     unsigned ended = 0;
     for (unsigned i = 0; i < step->count; i++)
         ended += step->members[i]->job->ended;
-    const bool gives_way = cuzk_step_is_combined(step->stage, step->count) && cuzk_policy_deadline_waits(engine->jobs->queue, step->members[0]->job);
- if (ended == step->count) lane->abandon_at = fmin(lane->abandon_at, now + GRACE_SECONDS);
- if (ended == step->count || gives_way) lane->operation.unwanted = true;
+    const bool gives_way = cuzk_step_is_combined(step->stage, step->count) &&
+                           cuzk_policy_deadline_waits(engine->jobs->queue, step->members[0]->job);
+    if (ended == step->count) lane->abandon_at = fmin(lane->abandon_at, now + GRACE_SECONDS);
+    if (ended == step->count || gives_way) lane->operation.unwanted = true;
     if (now >= lane->abandon_at || (lane->device->stalled && (ended || cuzk_device_is_replaced(lane->device))))
         abandon_step(engine, lane, now);
     else

@@ -70,7 +70,8 @@ static void inspect_task(cuzk_engine *engine, void *subject) {
         cuzk_circuit_free(circuit);
         cuzk_vk_free(vk);
         cuzk_lock(engine);
-status = cuzk_planning_check_size(engine, entry);}
+        status = cuzk_planning_check_size(engine, entry);
+    }
     set_state(engine, &entry->check, CUZK_CHECK_IDLE);
     if (status != CUZK_OK)
         note_problem(engine, entry, status, "prove", entry->check.began);
@@ -131,7 +132,8 @@ static void start_check(cuzk_engine *engine, cuzk_key_entry *entry) {
         check->due = false;
         note_sound(engine, entry);
     } else if (!needs_no_file(engine, entry) && !inspection_must_wait(engine)) {
-        /* A key that is all in memory proves whatever becomes of its files, so its check stays due until it is dropped. */
+        /* A key that is all in memory proves whatever becomes of its files, so its check stays due until it is dropped.
+         */
         set_state(engine, check, CUZK_CHECK_INSPECTING);
         cuzk_task_post(&engine->tasks, &check->task, inspect_task, entry);
     }
@@ -174,7 +176,7 @@ bool cuzk_keys_are_starting(const cuzk_engine *engine) {
     for (unsigned i = 0; i < CUZK_CIRCUITS; i++) {
         const cuzk_key_check *check = &keys->entries[i].check;
         if (is_at_work(check, CUZK_CHECK_INSPECTING) || is_at_work(check, CUZK_CHECK_PRELOADING)) return true;
- if (check->due && check->state == CUZK_CHECK_IDLE && !needs_no_file(engine, &keys->entries[i])) return true;
+        if (check->due && check->state == CUZK_CHECK_IDLE && !needs_no_file(engine, &keys->entries[i])) return true;
     }
     return false;
 }

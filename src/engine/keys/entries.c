@@ -66,7 +66,8 @@ static cuzk_status compile_unlocking(cuzk_engine *engine, cuzk_circuit **circuit
     cuzk_key_size size;
     cuzk_unlock(engine);
     const cuzk_status status = engine->workload->compile(circuit, entry->id);
-    if (status == CUZK_OK) size = cuzk_key_size_of(entry->id, *circuit, engine->devices[0].backend->backend, batch_affine);
+    if (status == CUZK_OK)
+        size = cuzk_key_size_of(entry->id, *circuit, engine->devices[0].backend->backend, batch_affine);
     cuzk_lock(engine);
     CUZK_TRY(status);
     entry->size = size;
@@ -76,7 +77,8 @@ static cuzk_status compile_unlocking(cuzk_engine *engine, cuzk_circuit **circuit
 }
 
 /* The files are checked on both sides of compiling, which is slow. */
-cuzk_status cuzk_entry_open_unlocking(cuzk_engine *engine, cuzk_circuit **circuit, cuzk_vk **vk, cuzk_key_entry *entry) {
+cuzk_status cuzk_entry_open_unlocking(cuzk_engine *engine, cuzk_circuit **circuit, cuzk_vk **vk,
+                                      cuzk_key_entry *entry) {
     *circuit = NULL;
     *vk = NULL;
     CUZK_TRY(read_vk_unlocking(engine, vk, entry));
@@ -140,7 +142,8 @@ static void drop_task(cuzk_engine *engine, void *subject) {
 
 /* The first time, a circuit is compiled before its size is known. The safety margin covers that. */
 static void compile_if_it_has_room(cuzk_engine *engine, cuzk_key_entry *entry) {
-    const bool has_room = cuzk_target_of(engine, entry)->fits && entry->size.circuit_bytes <= cuzk_budget_available(&engine->budget);
+    const bool has_room =
+        cuzk_target_of(engine, entry)->fits && entry->size.circuit_bytes <= cuzk_budget_available(&engine->budget);
     if (entry->sized && !has_room) return;
     cuzk_budget_adjust(&engine->budget, CUZK_USE_CIRCUITS, &entry->circuit_bytes, entry->size.circuit_bytes);
     cuzk_part_set_state(engine, &entry->state, CUZK_PART_COMING);

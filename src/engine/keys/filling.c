@@ -24,7 +24,8 @@ static void report(filler *fill, double now) {
     const cuzk_key_place *room = &copy->entry->present;
     if (fill->engine->settings.dev_keys || now - fill->last_report < REPORT_SECONDS) return;
     fill->last_report = now;
-    cuzk_log(CUZK_LOG_INFO, NULL, "loading the key for %s: %s of %s", copy->entry->name, cuzk_format_size(held_bytes(copy)).text,
+    cuzk_log(CUZK_LOG_INFO, NULL, "loading the key for %s: %s of %s", copy->entry->name,
+             cuzk_format_size(held_bytes(copy)).text,
              cuzk_format_size(cuzk_list_total(&room->vram[copy->device]) + cuzk_list_total(&room->ram)).text);
 }
 
@@ -42,10 +43,14 @@ static cuzk_status checkpoint_unlocked(void *context) {
 static cuzk_status fill_unlocking(cuzk_engine *engine, filler *fill, bool makes) {
     cuzk_key_entry *entry = fill->copy->entry;
     cuzk_device_key *key = fill->copy->key;
-    const cuzk_run run = {.workers = cuzk_entry_workers(engine, entry), .checkpoint = checkpoint_unlocked, .context = fill, .traffic = &fill->traffic};
+    const cuzk_run run = {.workers = cuzk_entry_workers(engine, entry),
+                          .checkpoint = checkpoint_unlocked,
+                          .context = fill,
+                          .traffic = &fill->traffic};
     cuzk_vk *vk = NULL;
     cuzk_unlock(engine);
-    const cuzk_status status = makes ? cuzk_setup_key(&run, key, &vk, engine->settings.dev_seed) : cuzk_key_fill(key, &run);
+    const cuzk_status status =
+        makes ? cuzk_setup_key(&run, key, &vk, engine->settings.dev_seed) : cuzk_key_fill(key, &run);
     cuzk_lock(engine);
     if (entry->vk)
         cuzk_vk_free(vk);
@@ -63,7 +68,8 @@ static void fill_task(cuzk_engine *engine, void *subject) {
     cuzk_budget_adjust(&engine->budget, CUZK_USE_WORKSPACE, &entry->making_charge, 0);
     const double seconds = cuzk_engine_now(engine) - began;
     if (status == CUZK_OK && fill.traffic.disk_bytes)
-        cuzk_log(CUZK_LOG_INFO, NULL, "loaded %s of the key for %s in %.1f s", cuzk_format_size(fill.traffic.disk_bytes).text, entry->name, seconds);
+        cuzk_log(CUZK_LOG_INFO, NULL, "loaded %s of the key for %s in %.1f s",
+                 cuzk_format_size(fill.traffic.disk_bytes).text, entry->name, seconds);
     if (status == CUZK_ERR_KEY) {
         cuzk_check_take_load(engine, entry, status, began);
         cuzk_entry_fail(engine, entry, status);
@@ -103,7 +109,9 @@ static bool needs_making(const cuzk_engine *engine, const cuzk_key_copy *copy) {
 /* With no file, only making a key can fill RAM, and VRAM is filled from RAM once that is full. */
 static bool may_start(const cuzk_engine *engine, const cuzk_key_copy *copy) {
     const cuzk_key_entry *entry = copy->entry;
-    if (!cuzk_copy_is_in_place(engine, copy) || !cuzk_device_takes_calls(engine, copy->device) || cuzk_key_is_filled(copy->key)) return false;
+    if (!cuzk_copy_is_in_place(engine, copy) || !cuzk_device_takes_calls(engine, copy->device) ||
+        cuzk_key_is_filled(copy->key))
+        return false;
     if (!engine->settings.dev_keys) return cuzk_image_is_in_place(engine, entry);
     if (needs_making(engine, copy))
         return cuzk_image_is_in_place(engine, entry) && entry->making_bytes <= cuzk_budget_available(&engine->budget) &&
@@ -116,7 +124,8 @@ static bool may_start(const cuzk_engine *engine, const cuzk_key_copy *copy) {
 static bool must_stop(const cuzk_engine *engine, const cuzk_key_copy *copy) {
     const cuzk_key_entry *entry = copy->entry;
     if (engine->settings.dev_keys) return cuzk_image_is_unwanted(engine, entry);
-    return !cuzk_copy_is_in_place(engine, copy) || !cuzk_image_is_in_place(engine, entry) || !has_the_disk(engine, entry);
+    return !cuzk_copy_is_in_place(engine, copy) || !cuzk_image_is_in_place(engine, entry) ||
+           !has_the_disk(engine, entry);
 }
 
 void cuzk_filling_advance(cuzk_engine *engine, cuzk_key_entry *entry) {
@@ -136,7 +145,8 @@ cuzk_status cuzk_keys_watch_file(cuzk_engine *engine, unsigned circuit, const cu
     cuzk_key_entry *entry = &engine->keys->entries[circuit];
     if (!traffic->awaited_file) *heard_at = cuzk_engine_now(engine);
     if (!entry->readers && !entry->hung) entry->progress = *heard_at;
-    if (!traffic->awaited_file || cuzk_silence_since(engine, *heard_at) <= engine->settings.stall_seconds) return CUZK_OK;
+    if (!traffic->awaited_file || cuzk_silence_since(engine, *heard_at) <= engine->settings.stall_seconds)
+        return CUZK_OK;
     entry->hung = true;
     cuzk_check_keep_up(engine, entry);
     cuzk_note_change(engine);

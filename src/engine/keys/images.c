@@ -39,8 +39,11 @@ static void open_task(cuzk_engine *engine, void *subject) {
     cuzk_key_entry *entry = subject;
     hashing work = {engine, entry, cuzk_engine_now(engine)};
     const double began = work.last_report;
-    const cuzk_key_opening opening = {.id = entry->id, .circuit = entry->circuit, .vk = entry->vk,
-                                      .device = cuzk_pinning_device(engine)->backend, .progress = {report_hashing_unlocked, &work}};
+    const cuzk_key_opening opening = {.id = entry->id,
+                                      .circuit = entry->circuit,
+                                      .vk = entry->vk,
+                                      .device = cuzk_pinning_device(engine)->backend,
+                                      .progress = {report_hashing_unlocked, &work}};
     cuzk_workers alone = cuzk_entry_workers(engine, entry);
     alone.pool = NULL;
     cuzk_image *image = NULL;
@@ -70,7 +73,8 @@ static void drop_task(cuzk_engine *engine, void *subject) {
 
 /* A key that has a file can do without the RAM. What the image still holds is unknown, so it is opened again. */
 static void take_failure(cuzk_engine *engine, cuzk_key_entry *entry, cuzk_engine_device *device, cuzk_status status) {
-    cuzk_error_prefix("pinning %s for the key for %s", cuzk_format_size(cuzk_list_total(&entry->asked_ram)).text, entry->name);
+    cuzk_error_prefix("pinning %s for the key for %s", cuzk_format_size(cuzk_list_total(&entry->asked_ram)).text,
+                      entry->name);
     cuzk_device_failed(device, status);
     entry->stale = true;
     if (engine->settings.dev_keys) {
@@ -88,7 +92,8 @@ static void resize_task(cuzk_engine *engine, void *subject) {
     engine->history.key_moves += cuzk_list_total(&entry->present.ram) > 0;
     cuzk_device_call call;
     cuzk_device_enter(device, &call);
-    const cuzk_status status = cuzk_image_resize(entry->image, device->backend, &workers, &entry->asked_from, &entry->asked_ram);
+    const cuzk_status status =
+        cuzk_image_resize(entry->image, device->backend, &workers, &entry->asked_from, &entry->asked_ram);
     cuzk_device_leave(device, &call);
     cuzk_part_set_state(engine, &entry->image_state, CUZK_PART_READY);
     if (status != CUZK_OK) {
@@ -155,7 +160,8 @@ void cuzk_image_advance(cuzk_engine *engine, cuzk_key_entry *entry) {
     if (entry->image_state == CUZK_PART_ABSENT && !unwanted) open_if_it_has_room(engine, entry);
     if (entry->image_state != CUZK_PART_READY) return;
     if (!unwanted) {
-        if (copies_are(engine, entry, CUZK_MASK(CUZK_PART_ABSENT) | CUZK_MASK(CUZK_PART_READY))) resize_if_it_has_room(engine, entry);
+        if (copies_are(engine, entry, CUZK_MASK(CUZK_PART_ABSENT) | CUZK_MASK(CUZK_PART_READY)))
+            resize_if_it_has_room(engine, entry);
         return;
     }
     /* Once a copy may have gone, it goes all the way. */

@@ -16,8 +16,14 @@ cuzk_status cuzk_keys_new(cuzk_engine *engine, const cuzk_keys_client *client) {
     for (unsigned i = 0; i < CUZK_CIRCUITS; i++) {
         cuzk_key_entry *entry = &keys->entries[i];
         const cuzk_circuit_id id = cuzk_circuit_at(i);
-        *entry = (cuzk_key_entry){.index = i, .id = id, .name = cuzk_circuit_describe(id)->name, .lane = cuzk_lane_of(id.kind),
-                                  .weight = LEAST_WEIGHT, .last_used = -1, .wanted_since = -1, .check.due = true};
+        *entry = (cuzk_key_entry){.index = i,
+                                  .id = id,
+                                  .name = cuzk_circuit_describe(id)->name,
+                                  .lane = cuzk_lane_of(id.kind),
+                                  .weight = LEAST_WEIGHT,
+                                  .last_used = -1,
+                                  .wanted_since = -1,
+                                  .check.due = true};
         for (unsigned device = 0; device < engine->device_count; device++)
             entry->copies[device] = (cuzk_key_copy){.entry = entry, .device = device};
     }
@@ -75,7 +81,8 @@ static void check_entry(const cuzk_engine *engine, const cuzk_key_entry *entry) 
 
 void cuzk_keys_check_invariants(const cuzk_engine *engine) {
     const struct cuzk_keys *keys = engine->keys;
-    uint64_t held[CUZK_USES] = {[CUZK_USE_WORKSPACE] = keys->step_ram_bytes[CUZK_LANE_MAIN] + keys->step_ram_bytes[CUZK_LANE_URGENT]};
+    uint64_t held[CUZK_USES] = {[CUZK_USE_WORKSPACE] =
+                                    keys->step_ram_bytes[CUZK_LANE_MAIN] + keys->step_ram_bytes[CUZK_LANE_URGENT]};
     for (const cuzk_key_entry *entry = keys->entries; entry < keys->entries + CUZK_CIRCUITS; entry++) {
         check_entry(engine, entry);
         held[CUZK_USE_WITNESSES] += (cuzk_blocks_count(entry, false) + entry->blocks_going) * entry->size.block_bytes;

@@ -102,8 +102,8 @@ struct cuzk_key_entry {
     uint64_t generation;
     bool stale; /* it is to be dropped with its copies, and opened again */
     cuzk_key_place present;
-    cuzk_list_bytes asked_from, asked_ram;    /* the ranges of the move that is under way */
-    uint64_t ram_bytes, making_charge;        /* charged */
+    cuzk_list_bytes asked_from, asked_ram; /* the ranges of the move that is under way */
+    uint64_t ram_bytes, making_charge;     /* charged */
     double ram_barred_until;
     cuzk_key_copy copies[CUZK_MAX_DEVICES];
 

@@ -2,7 +2,6 @@
 
 #include "engine/workload.h"
 
-
 #include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -96,13 +95,15 @@ cuzk_status cuzk_key_read_vk(const cuzk_engine_settings *settings, const cuzk_wo
     return status;
 }
 
-cuzk_status cuzk_key_open_image(const cuzk_engine_settings *settings, const cuzk_workers *workers, cuzk_image **image, const cuzk_key_opening *opening) {
+cuzk_status cuzk_key_open_image(const cuzk_engine_settings *settings, const cuzk_workers *workers, cuzk_image **image,
+                                const cuzk_key_opening *opening) {
     if (settings->dev_keys) return cuzk_image_new(image, opening->device, opening->circuit, NULL);
     const char *cache = settings->cache_dir ? settings->cache_dir : settings->params_dir;
     cuzk_params *params = NULL;
     cuzk_status status = open_params(settings, &params, opening->id, opening->circuit, opening->vk);
     if (status == CUZK_OK && cuzk_key_is_published(settings, opening->id, opening->vk))
-        status = cuzk_params_check_digest(workers, params, settings->workload->published(opening->id)->params.digest, cache, &opening->progress);
+        status = cuzk_params_check_digest(workers, params, settings->workload->published(opening->id)->params.digest,
+                                          cache, &opening->progress);
     if (status == CUZK_OK) status = cuzk_params_image(image, params, opening->device, opening->circuit);
     cuzk_params_close(params);
     return status;

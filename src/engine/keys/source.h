@@ -58,6 +58,7 @@ typedef struct {
 } cuzk_key_opening;
 
 /* An image with no room: of the checked file, or an empty one for a seed. */
-cuzk_status cuzk_key_open_image(const cuzk_engine_settings *settings, const cuzk_workers *workers, cuzk_image **image, const cuzk_key_opening *opening);
+cuzk_status cuzk_key_open_image(const cuzk_engine_settings *settings, const cuzk_workers *workers, cuzk_image **image,
+                                const cuzk_key_opening *opening);
 
 #endif

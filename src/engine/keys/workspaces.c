@@ -10,7 +10,8 @@ bool cuzk_vram_allows(const cuzk_engine *engine, unsigned device, uint64_t from_
     const struct cuzk_keys *keys = engine->keys;
     if (to_bytes <= from_bytes || keys->machine.backend == CUZK_BACKEND_CPU) return true;
     uint64_t charged = CUZK_IDLE_VRAM_BYTES;
-    for (const cuzk_workspace *workspace = keys->workspaces[device]; workspace < keys->workspaces[device] + CUZK_LANES; workspace++)
+    for (const cuzk_workspace *workspace = keys->workspaces[device]; workspace < keys->workspaces[device] + CUZK_LANES;
+         workspace++)
         charged += cuzk_max(workspace->bytes, workspace->asked);
     for (unsigned i = 0; i < CUZK_CIRCUITS; i++)
         charged += keys->entries[i].copies[device].vram_bytes;
@@ -23,7 +24,8 @@ bool cuzk_workspace_serves(const cuzk_engine *engine, const cuzk_key_copy *copy,
     const cuzk_workspace *workspace = &keys->workspaces[copy->device][entry->lane];
     const uint64_t least = entry->size.needs.workspace_vram_bytes[CUZK_WORKSPACE_LEAST];
     const uint64_t planned = in_full ? keys->layout.workspace_bytes[copy->device][entry->lane] : 0;
-    return !workspace->moving && workspace->bytes >= cuzk_max(least, planned) && keys->step_ram_bytes[entry->lane] >= entry->step_ram_bytes;
+    return !workspace->moving && workspace->bytes >= cuzk_max(least, planned) &&
+           keys->step_ram_bytes[entry->lane] >= entry->step_ram_bytes;
 }
 
 static void take_failure_unlocking(cuzk_engine *engine, const cuzk_workspace *workspace, cuzk_status status) {
@@ -60,8 +62,11 @@ static void resize_task(cuzk_engine *engine, void *subject) {
 
 static void advance(cuzk_engine *engine, cuzk_workspace *workspace) {
     const uint64_t planned = engine->keys->layout.workspace_bytes[workspace->device][workspace->lane];
-    if (workspace->moving || planned == workspace->bytes || engine->devices[workspace->device].working[workspace->lane]) return;
-    if (!cuzk_device_takes_calls(engine, workspace->device) || !cuzk_vram_allows(engine, workspace->device, workspace->bytes, planned)) return;
+    if (workspace->moving || planned == workspace->bytes || engine->devices[workspace->device].working[workspace->lane])
+        return;
+    if (!cuzk_device_takes_calls(engine, workspace->device) ||
+        !cuzk_vram_allows(engine, workspace->device, workspace->bytes, planned))
+        return;
     workspace->moving = true;
     workspace->asked = planned;
     cuzk_task_post(&engine->tasks, &workspace->task, resize_task, workspace);
@@ -72,7 +77,8 @@ void cuzk_workspaces_advance(cuzk_engine *engine) {
     struct cuzk_keys *keys = engine->keys;
     for (cuzk_lane lane = 0; lane < CUZK_LANES; lane++) {
         const uint64_t planned = keys->layout.step_ram_bytes[lane];
-        if (planned != keys->step_ram_bytes[lane] && cuzk_less(planned, keys->step_ram_bytes[lane]) <= cuzk_budget_available(&engine->budget)) {
+        if (planned != keys->step_ram_bytes[lane] &&
+            cuzk_less(planned, keys->step_ram_bytes[lane]) <= cuzk_budget_available(&engine->budget)) {
             cuzk_budget_adjust(&engine->budget, CUZK_USE_WORKSPACE, &keys->step_ram_bytes[lane], planned);
             cuzk_note_change(engine);
         }

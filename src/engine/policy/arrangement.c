@@ -85,7 +85,8 @@ static void award(auction *bids, uint64_t *room) {
 static uint64_t least_vram(const cuzk_key_wish *wish, uint64_t workspace_bytes) {
     const cuzk_needs *needs = &wish->size->needs;
     const uint64_t lists = lane_of(wish) == CUZK_LANE_URGENT ? cuzk_list_total(&needs->lists) : 0;
-    return needs->key_vram_bytes + lists + cuzk_less(needs->workspace_vram_bytes[CUZK_WORKSPACE_LEAST], workspace_bytes);
+    return needs->key_vram_bytes + lists +
+           cuzk_less(needs->workspace_vram_bytes[CUZK_WORKSPACE_LEAST], workspace_bytes);
 }
 
 /* Puts on a device the rows of each key of a lane that has room there. `most_room[i]` rises to what key i would have if
@@ -115,7 +116,8 @@ static void widen_workspace(cuzk_layout *layout, const cuzk_key_set *set, unsign
     uint64_t *workspace = &layout->workspace_bytes[device][lane];
     for (unsigned i = 0; i < set->count; i++)
         if (is_seated(layout, set->at[i], device, lane))
-            *workspace += take(room, cuzk_less(set->at[i]->size->needs.workspace_vram_bytes[size], *workspace), CUZK_MIB);
+            *workspace +=
+                take(room, cuzk_less(set->at[i]->size->needs.workspace_vram_bytes[size], *workspace), CUZK_MIB);
 }
 
 /* A list that every partition reads goes before any that a proof reads once. A key from a seed keeps what it has, since
@@ -128,8 +130,9 @@ static void bid_for_vram(auction *bids, cuzk_layout *layout, const cuzk_key_wish
                            .unit = cuzk_list_point_bytes(list),
                            .comes_first = needs->reads[list] > 1 && wish->use != CUZK_KEY_IDLE,
                            .worth = needs->reads[list] * wish->weight};
-        place_bids(bids, whole, present_of(wish)->vram[device].of[list], wish->from_seed ? INFINITY : held_factor(wish));
- if (wish->in_a_hurry && !wish->from_seed) bids->at[bids->count - 1].worth = 0;
+        place_bids(bids, whole, present_of(wish)->vram[device].of[list],
+                   wish->from_seed ? INFINITY : held_factor(wish));
+        if (wish->in_a_hurry && !wish->from_seed) bids->at[bids->count - 1].worth = 0;
     }
 }
 
@@ -147,13 +150,14 @@ static void share_vram(cuzk_layout *layout, const cuzk_key_set *set, unsigned de
     }
     if (busiest) {
         const uint64_t best = busiest->size->needs.workspace_vram_bytes[CUZK_WORKSPACE_BEST];
-        const bid wider = {.granted = workspace, .bytes = cuzk_less(best, *workspace), .unit = CUZK_MIB,
+        const bid wider = {.granted = workspace,
+                           .bytes = cuzk_less(best, *workspace),
+                           .unit = CUZK_MIB,
                            .worth = BEST_WORKSPACE_READS * busiest->weight};
         place_bids(&bids, wider, 0, 1);
     }
     award(&bids, room);
     widen_workspace(layout, set, device, CUZK_LANE_MAIN, CUZK_WORKSPACE_BEST, room);
-    
 }
 
 static void arrange_device(cuzk_layout *layout, const cuzk_machine *machine, const cuzk_key_set *set, unsigned device,
@@ -170,13 +174,15 @@ static void arrange_device(cuzk_layout *layout, const cuzk_machine *machine, con
         making |= cuzk_mask_has(set->at[i]->unmade & place_of(layout, set->at[i])->devices, device);
     if (!making) return;
     const uint64_t from_slack = cuzk_min(slack, CUZK_GENERATOR_VRAM_BYTES);
-    layout->making_vram_bytes[device] = from_slack + take(&layout->workspace_bytes[device][CUZK_LANE_MAIN], CUZK_GENERATOR_VRAM_BYTES - from_slack, 1);
+    layout->making_vram_bytes[device] =
+        from_slack + take(&layout->workspace_bytes[device][CUZK_LANE_MAIN], CUZK_GENERATOR_VRAM_BYTES - from_slack, 1);
 }
 
 static cuzk_arrangement arrange_vram(cuzk_layout *layout, const cuzk_machine *machine, const cuzk_key_set *set) {
     if (machine->backend == CUZK_BACKEND_CPU) {
         for (unsigned i = 0; i < set->count; i++)
-            place_of(layout, set->at[i])->devices = set->at[i]->allowed_devices & (CUZK_MASK(machine->device_count) - 1);
+            place_of(layout, set->at[i])->devices =
+                set->at[i]->allowed_devices & (CUZK_MASK(machine->device_count) - 1);
         return (cuzk_arrangement){.fits = true};
     }
     uint64_t most_room[CUZK_CIRCUITS] = {0};
@@ -251,7 +257,8 @@ static uint64_t place_least_ram(cuzk_layout *layout, const cuzk_machine *machine
         for (cuzk_list list = 0; wish->from_seed && list < CUZK_LISTS; list++)
             place->ram.of[list] = lacking(wish, place, list);
         place->blocks = wish->least_blocks;
-        bytes += wish->size->circuit_bytes + cuzk_key_overhead_bytes(machine, wish->size) + cuzk_list_total(&place->ram);
+        bytes +=
+            wish->size->circuit_bytes + cuzk_key_overhead_bytes(machine, wish->size) + cuzk_list_total(&place->ram);
         bytes += place->blocks * wish->size->block_bytes + (wish->unmade & place->devices ? wish->making_bytes : 0);
         uint64_t *for_steps = &layout->step_ram_bytes[lane_of(wish)];
         *for_steps = cuzk_max(*for_steps, cuzk_step_ram_bytes(machine, wish));
@@ -302,7 +309,8 @@ cuzk_arrangement cuzk_arrange(cuzk_layout *layout, const cuzk_machine *machine, 
     const cuzk_arrangement in_vram = arrange_vram(layout, machine, set);
     if (!in_vram.fits) return in_vram;
     const uint64_t least = place_least_ram(layout, machine, set);
-    if (least > machine->ram_bytes) return (cuzk_arrangement){.needed_bytes = least, .possible_bytes = machine->ram_bytes};
+    if (least > machine->ram_bytes)
+        return (cuzk_arrangement){.needed_bytes = least, .possible_bytes = machine->ram_bytes};
     for (unsigned i = 0; i < set->count; i++)
         place_of(layout, set->at[i])->fits = true;
     return (cuzk_arrangement){.fits = true, .rereading = share_ram(layout, machine, set, machine->ram_bytes - least)};

@@ -1,7 +1,8 @@
 /* The one account of host memory. It only counts: the caller locks it, and allocates.
  *
  * The queue's share is set aside, so that a request never waits for a key and a key never for a request. Most of a
- * default share can be lent to a key that would else be read many times for each proof; fewer sealing requests then fit. */
+ * default share can be lent to a key that would else be read many times for each proof; fewer sealing requests then
+ * fit. */
 #ifndef CUZK_ENGINE_POLICY_BUDGET_H
 #define CUZK_ENGINE_POLICY_BUDGET_H
 
@@ -19,11 +20,10 @@ typedef enum {
 
 typedef struct {
     uint64_t total_bytes, queue_bytes, peak_bytes;
-uint64_t kept_bytes, lent_bytes; /* of the queue's share: what is never lent, and what keys have now */
+    uint64_t kept_bytes, lent_bytes; /* of the queue's share: what is never lent, and what keys have now */
     uint64_t used[CUZK_USES];
     unsigned max_jobs;
 } cuzk_budget;
-
 
 cuzk_status cuzk_budget_init(cuzk_budget *budget, const cuzk_engine_settings *settings, const cuzk_limits *limits);
 

@@ -58,7 +58,7 @@ struct cuzk_job {
     cuzk_job_phase phase;
     cuzk_obstacle obstacle;
     bool key_is_stalled; /* it then stands in no other job's way */
-    atomic_bool ended; /* its outcome is fixed; it stays in the queue until its tasks have stopped */
+    atomic_bool ended;   /* its outcome is fixed; it stays in the queue until its tasks have stopped */
     bool shares_no_pass;
     struct cuzk_key_call *warm_up_for; /* a warm-up has no request, and counts nowhere */
     cuzk_mask devices;                 /* those that may prove it */

@@ -1,7 +1,8 @@
 /* Where keys should lie: one pure function from a machine and the demand to a layout.
  *
- * What a proof cannot do without is placed first. The rest of VRAM, and then of RAM, goes to the lists that save the most
- * reading for each byte. RAM holds only what VRAM does not, and what neither holds is streamed from the key's file. */
+ * What a proof cannot do without is placed first. The rest of VRAM, and then of RAM, goes to the lists that save the
+ * most reading for each byte. RAM holds only what VRAM does not, and what neither holds is streamed from the key's
+ * file. */
 #ifndef CUZK_ENGINE_POLICY_LAYOUT_H
 #define CUZK_ENGINE_POLICY_LAYOUT_H
 
@@ -68,7 +69,7 @@ typedef struct {
     cuzk_key_place keys[CUZK_CIRCUITS]; /* by cuzk_circuit_index */
     uint64_t workspace_bytes[CUZK_MAX_DEVICES][CUZK_LANES];
     uint64_t making_vram_bytes[CUZK_MAX_DEVICES]; /* left free for making a key */
-uint64_t step_ram_bytes[CUZK_LANES]; /* for the steps that run at once in that lane of all devices */
+    uint64_t step_ram_bytes[CUZK_LANES];          /* for the steps that run at once in that lane of all devices */
     uint64_t lent_bytes;
 } cuzk_layout;
 

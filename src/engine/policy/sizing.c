@@ -17,7 +17,8 @@ static cuzk_key_wish wish_for(const cuzk_key_size *size, unsigned devices, unsig
                            .wanted_blocks = sealing ? 2 * devices : 1};
 }
 
-static void measure(cuzk_sizing *sizing, const cuzk_layout *layout, const cuzk_machine *machine, const cuzk_key_size *size) {
+static void measure(cuzk_sizing *sizing, const cuzk_layout *layout, const cuzk_machine *machine,
+                    const cuzk_key_size *size) {
     const cuzk_key_place *place = &layout->keys[cuzk_circuit_index(size->id)];
     const cuzk_needs *needs = &size->needs;
     const bool has_bus = machine->backend != CUZK_BACKEND_CPU;

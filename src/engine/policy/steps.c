@@ -46,7 +46,8 @@ static cuzk_step quotient_of(cuzk_partition *partition) {
 bool cuzk_policy_deadline_waits(const cuzk_job *queue, const cuzk_job *job) {
     const cuzk_mask unstarted = CUZK_PHASES_UNBUILT | CUZK_MASK(CUZK_PHASE_BUILT);
     for (const cuzk_job *other = queue; other != job; other = other->next)
-        if (other->kind == CUZK_KIND_WINDOW_POST && other->priority > job->priority && !other->ended && !other->key_is_stalled && cuzk_job_count_among(other, unstarted))
+        if (other->kind == CUZK_KIND_WINDOW_POST && other->priority > job->priority && !other->ended &&
+            !other->key_is_stalled && cuzk_job_count_among(other, unstarted))
             return true;
     return false;
 }
@@ -59,7 +60,8 @@ static cuzk_step begin(const cuzk_job *queue, cuzk_partition *first, const cuzk_
     if (!hides || devices_at_work(job) || cuzk_policy_deadline_waits(queue, job)) return quotient_of(first);
     cuzk_step step = {.stage = CUZK_STAGE_QUOTIENT, .ask_again = INFINITY};
     for (unsigned i = first->index; i < job->partition_count && step.count < CUZK_MAX_BATCH; i++)
-        if (job->partitions[i].phase == CUZK_PHASE_BUILT && may_start(&job->partitions[i], idle)) step.members[step.count++] = &job->partitions[i];
+        if (job->partitions[i].phase == CUZK_PHASE_BUILT && may_start(&job->partitions[i], idle))
+            step.members[step.count++] = &job->partitions[i];
     return step;
 }
 
@@ -107,7 +109,7 @@ cuzk_step cuzk_policy_step(cuzk_job *queue, const cuzk_idle_lane *idle, double n
         if (job->ended || cuzk_lane_of(job->kind) != idle->lane) continue;
         if (job->priority < least_priority) break;
         if (!cuzk_job_is_built(job)) {
-            if (deadline_is_coming(job, idle) ) least_priority = job->priority;
+            if (deadline_is_coming(job, idle)) least_priority = job->priority;
             continue;
         }
         if (!(idle->ready_circuits & CUZK_MASK(job->circuit))) continue;

@@ -8,10 +8,10 @@
 typedef struct {
     unsigned device;
     cuzk_lane lane;
-    bool takes_new;           /* else it only finishes the partitions that it has begun */
-    cuzk_mask ready_circuits; /* whose keys it can use now */
+    bool takes_new;               /* else it only finishes the partitions that it has begun */
+    cuzk_mask ready_circuits;     /* whose keys it can use now */
     cuzk_mask streaming_circuits; /* of those, the ones that it would read from their files */
-    const cuzk_mask *capable; /* for each circuit, the devices that have its key or may get it */
+    const cuzk_mask *capable;     /* for each circuit, the devices that have its key or may get it */
     unsigned max_batch_size;
     double max_batch_wait;
 } cuzk_idle_lane;

@@ -50,7 +50,8 @@ typedef enum { CUZK_OBSTACLE_NONE, CUZK_OBSTACLE_KEY, CUZK_OBSTACLE_MEMORY } cuz
 
 /* What the queue wants of one circuit. */
 typedef struct {
-    unsigned users, live, admitted; /* jobs: all that are in the queue, those that have not ended, those that were let in */
+    unsigned users, live,
+        admitted; /* jobs: all that are in the queue, those that have not ended, those that were let in */
     uint64_t first_rank;
     bool lacks_a_block; /* one of them waits for memory to be let in */
 } cuzk_demand;
