@@ -111,15 +111,27 @@ static cuzk_status add_circuit(void *field, const char *text) {
 }
 
 /* Tried here, since a worker would find the mistake only after it has been paid for. */
-static cuzk_status add_setting(void *field, const char *text) {
+static cuzk_status apply_setting(cuzk_config *config, const char *text) {
     const char *equals = strchr(text, '=');
     if (!equals) return CUZK_FAIL(CUZK_ERR_INPUT, "\"%s\" is not KEY=VALUE", text);
     char key[CUZK_TEXT_BYTES];
-    cuzk_config trial;
     CUZK_PRINT(key, "%.*s", (int)(equals - text), text);
+    return cuzk_config_set(config, key, equals + 1);
+}
+
+static cuzk_status add_setting(void *field, const char *text) {
+    cuzk_config trial;
     cuzk_config_defaults(&trial);
-    CUZK_TRY(cuzk_config_set(&trial, key, equals + 1));
+    CUZK_TRY(apply_setting(&trial, text));
     return add_word(field, text);
+}
+
+cuzk_status cuzk_worker_config(cuzk_config *config, const cuzk_fleet *fleet) {
+    cuzk_config_defaults(config);
+    CUZK_TRY(apply_setting(config, CUZK_WORKER_VRAM_SETTING));
+    for (unsigned i = 0; i < fleet->settings.count; i++)
+        CUZK_TRY(apply_setting(config, fleet->settings.at[i]));
+    return CUZK_OK;
 }
 
 #define ONE(key, read, field) CUZK_TABLE_ROW(cuzk_fleet, key, read, NULL, field)

@@ -3,6 +3,7 @@
 #define CUZK_FLEET_CONFIG_H
 
 #include "base/address.h"
+#include "config/config.h"
 
 #include <limits.h>
 
@@ -52,5 +53,11 @@ cuzk_status cuzk_fleet_read(cuzk_fleet **fleet, const char *path);
 
 /* From vast.api_key_file or else VAST_API_KEY, which it takes out of the environment. */
 cuzk_status cuzk_fleet_read_key(cuzk_fleet *fleet);
+
+/* Nothing else runs on a rented card. worker.settings may say otherwise. */
+#define CUZK_WORKER_VRAM_SETTING "gpus.vram_limit=all"
+
+/* The settings that bear on what a worker's daemon can hold. */
+cuzk_status cuzk_worker_config(cuzk_config *config, const cuzk_fleet *fleet);
 
 #endif

@@ -1,5 +1,7 @@
 #include "fleet/documents.h"
 
+#include "base/numbers.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -141,6 +143,9 @@ void cuzk_write_offers(yajl_gen json, const cuzk_offers *offers, size_t limit) {
         cuzk_json_text(json, "rate_source", offer->rate_source);
         cuzk_json_count(json, "vram_gib", lround(offer->vram_mib / 1024));
         cuzk_json_count(json, "ram_gib", lround(offer->ram_mib / 1024));
+        cuzk_json_count(json, "bus_gib_per_proof", lround((double)offer->fit.bus_bytes_per_proof / (double)CUZK_GIB));
+        cuzk_json_count(json, "disk_gib_per_proof",
+                        lround(ceil((double)offer->fit.disk_bytes_per_proof / (double)CUZK_GIB)));
         cuzk_json_real(json, "download_cost", offer->download_cost);
         cuzk_json_real(json, "reliability", offer->reliability);
         put_text(json, "location", offer->location);

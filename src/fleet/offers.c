@@ -48,9 +48,7 @@ cuzk_status cuzk_host_unban(cuzk_store *store, int64_t host_id) {
 /* The search asks for most of this, but money depends on it. */
 static bool fits(yajl_val row, const cuzk_offer *offer, const cuzk_least_offer *needs) {
     const char *architecture = cuzk_tree_text(row, "cpu_arch");
-    return offer->id >= 0 && offer->machine.price_per_hour > 0 && offer->vram_mib >= needs->vram_mib &&
-           offer->ram_mib >=
-               (offer->vram_mib < needs->large_card_mib ? needs->ram_mib : needs->ram_with_large_card_mib) &&
+    return offer->id >= 0 && offer->machine.price_per_hour > 0 && offer->fit.fits &&
            cuzk_tree_real(row, "compute_cap") >= needs->compute_capability &&
            cuzk_tree_real(row, "cuda_max_good") >= needs->cuda_version &&
            cuzk_tree_real(row, "disk_space") >= needs->disk_gb &&
@@ -62,7 +60,9 @@ static cuzk_status expect_rate(cuzk_store *store, cuzk_offer *offer) {
                               " AND circuit = :circuit AND (machine_id = :machine_id OR :any_machine)";
     const cuzk_rentable *machine = &offer->machine;
     const char *circuit = store->fleet->circuits.at[0];
-    for (int64_t any_machine = 0; any_machine < 2; any_machine++) {
+    /* Others with the same cards say nothing of a machine whose disk sets the pace. */
+    const int64_t scopes = offer->fit.disk_bytes_per_proof ? 1 : 2;
+    for (int64_t any_machine = 0; any_machine < scopes; any_machine++) {
         offer->rate_source = any_machine ? "card" : "machine";
         const cuzk_sql_value values[] = {
             cuzk_sql_text(":card", machine->card),
@@ -75,7 +75,8 @@ static cuzk_status expect_rate(cuzk_store *store, cuzk_offer *offer) {
         CUZK_TRY(cuzk_store_query(store, cuzk_row_real, &offer->proofs_per_hour, sql, values));
         if (offer->proofs_per_hour >= 0) return CUZK_OK;
     }
-    if (machine->card_count == 1) offer->proofs_per_hour = cuzk_published_rate(machine->card, circuit);
+    if (machine->card_count == 1 && offer->fit.is_all_in_vram)
+        offer->proofs_per_hour = cuzk_published_rate(machine->card, circuit);
     offer->rate_source = offer->proofs_per_hour >= 0 ? "published" : NULL;
     return CUZK_OK;
 }
@@ -86,9 +87,10 @@ static cuzk_status consider(cuzk_store *store, cuzk_offers *offers, yajl_val row
                         .vram_mib = cuzk_tree_real(row, "gpu_ram"),
                         .ram_mib = cuzk_tree_real(row, "cpu_ram"),
                         .reliability = cuzk_tree_real(row, "reliability"),
-                        .download_cost = cuzk_tree_real(row, "inet_down_cost") * needs->disk_gb,
+                        .download_cost = cuzk_tree_real(row, "inet_down_cost") * needs->download_gb,
                         .proofs_per_hour = -1};
     CUZK_PRINT(offer.location, "%s", cuzk_tree_text(row, "geolocation"));
+    CUZK_TRY(cuzk_offer_size_up(&offer.fit, store->fleet, offer.machine.card_count, offer.vram_mib, offer.ram_mib));
     if (!fits(row, &offer, needs)) return CUZK_OK;
     bool is_bad = false;
     double failures = 0;
@@ -112,16 +114,18 @@ static int compare_offers(const void *left, const void *right) {
     double second = cuzk_cost_per_proof(b->machine.price_per_hour, b->proofs_per_hour);
     if ((first < 0) != (second < 0)) return first < 0 ? 1 : -1;
     if (first < 0) {
-        first = a->machine.price_per_hour;
-        second = b->machine.price_per_hour;
+        if (!a->fit.disk_bytes_per_proof != !b->fit.disk_bytes_per_proof) return a->fit.disk_bytes_per_proof ? 1 : -1;
+        first = a->machine.price_per_hour / (double)a->machine.card_count;
+        second = b->machine.price_per_hour / (double)b->machine.card_count;
     }
     return first != second ? (first > second) - (first < second) : (a->id > b->id) - (a->id < b->id);
 }
 
 cuzk_status cuzk_offers_search(cuzk_store *store, cuzk_offers *offers) {
-    const cuzk_least_offer needs = cuzk_least_offer_for(&store->fleet->circuits);
+    cuzk_least_offer needs;
     yajl_val reply = NULL;
     *offers = (cuzk_offers){0};
+    CUZK_TRY(cuzk_least_offer_for(&needs, store->fleet));
     CUZK_TRY(cuzk_vast_search(store->fleet, &reply, &needs));
     yajl_val rows = cuzk_tree_get(reply, "offers");
     offers->at = calloc(cuzk_tree_length(rows) + 1, sizeof *offers->at);

@@ -10,6 +10,7 @@ typedef struct {
     cuzk_rentable machine;
     char location[64];
     double vram_mib, ram_mib, reliability, download_cost, proofs_per_hour;
+    cuzk_offer_fit fit;
     const char *rate_source; /* "machine", "card", "published" or null */
 } cuzk_offer;
 
@@ -22,7 +23,8 @@ static inline double cuzk_cost_per_proof(double price_per_hour, double proofs_pe
     return price_per_hour >= 0 && proofs_per_hour > 0 ? price_per_hour / proofs_per_hour : -1;
 }
 
-/* Those that fit, by expected cost a proof. Those with no known rate follow, by price. */
+/* Those that fit, by expected cost a proof. Those with no known rate follow: first those that read no key from disk,
+ * each by the price of a card. */
 cuzk_status cuzk_offers_search(cuzk_store *store, cuzk_offers *offers);
 
 /* Keeps the rate that an instance has shown, for its machine and card. */

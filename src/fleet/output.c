@@ -13,8 +13,8 @@ static const struct {
 } tables[] = {
     {"hosts", {"name", "state", "completed_last_hour", "proofs_per_hour", "price_per_hour", "cost_per_proof", "note"}},
     {"offers",
-     {"offer_id", "card", "card_count", "ram_gib", "price_per_hour", "proofs_per_hour", "rate_source", "cost_per_proof",
-      "download_cost", "host_id"}},
+     {"offer_id", "card", "card_count", "ram_gib", "disk_gib_per_proof", "price_per_hour", "proofs_per_hour",
+      "rate_source", "cost_per_proof", "download_cost", "host_id"}},
     {"instances", {"instance_id", "state", "card", "price_per_hour", "proofs_per_hour", "host_id", "reason"}},
     {"bad_hosts", {"host_id", "reason"}},
 };

@@ -1,25 +1,15 @@
 #include "fleet/sizing.h"
 
-#include "base/numbers.h"
-#include "filecoin/circuit_id.h"
+#include "cli/kit/sizing.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <string.h>
 
-/* In GiB, for 32 GiB sectors. A card under 64 GiB cannot keep the key, so RAM holds it instead. Snap is a smaller
- * circuit than PoRep, and takes its figures. WindowPoSt's RAM and disk are PoRep's, plus its key's 13 GiB more. */
-static const struct {
-    double vram, ram, ram_with_large_card, disk;
-} sizing[] = {
-    [CUZK_KIND_POREP] = {11, 52, 16, 50},
-    [CUZK_KIND_SNAP] = {11, 52, 16, 50},
-    [CUZK_KIND_WINDOW_POST] = {16, 65, 29, 63},
-    [CUZK_KIND_WINNING_POST] = {11, 16, 16, 1},
-};
-enum { LARGE_CARD_GIB = 64, COMPUTE_CAPABILITY = 750, CUDA_VERSION = 13 };
+enum { COMPUTE_CAPABILITY = 750, CUDA_VERSION = 13, AMPLE_MIB = 1 << 22 };
 
-/* A card that is sold as 16 GiB reports a little under 16384 MiB. */
-enum { MIB_IN_A_CARDS_GIB = 1000 };
+/* The service rents no smaller disk than the first. The second is for the worker's other files. */
+enum { LEAST_DISK_GB = 8, SPARE_DISK_GB = 2 };
 
 static const struct {
     const char *card, *circuit;
@@ -28,20 +18,95 @@ static const struct {
     {"H100", "porep-32g", 8.4},
 };
 
-cuzk_least_offer cuzk_least_offer_for(const cuzk_words *circuits) {
-    cuzk_least_offer needs = {.large_card_mib = LARGE_CARD_GIB * MIB_IN_A_CARDS_GIB,
-                              .compute_capability = COMPUTE_CAPABILITY,
-                              .cuda_version = CUDA_VERSION};
-    for (unsigned i = 0; i < circuits->count; i++) {
-        cuzk_circuit_id circuit;
-        if (cuzk_circuit_parse(&circuit, circuits->at[i]) != CUZK_OK) continue;
-        needs.vram_mib = fmax(needs.vram_mib, sizing[circuit.kind].vram * MIB_IN_A_CARDS_GIB);
-        needs.ram_mib = fmax(needs.ram_mib, sizing[circuit.kind].ram * 1024);
-        needs.ram_with_large_card_mib =
-            fmax(needs.ram_with_large_card_mib, sizing[circuit.kind].ram_with_large_card * 1024);
-        needs.disk_gb += ceil(sizing[circuit.kind].disk * (double)CUZK_GIB / 1e9);
+/* Constant once it is known. */
+static struct {
+    pthread_mutex_t lock;
+    bool is_known;
+    cuzk_config config;
+    cuzk_key_sizes sizes;
+    unsigned timed; /* among the sizes */
+} worker = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static cuzk_status describe_worker(const cuzk_fleet *fleet) {
+    bool asked[CUZK_CIRCUITS] = {false};
+    cuzk_circuit_id id = {0};
+    for (unsigned i = fleet->circuits.count; i--;) {
+        CUZK_TRY(cuzk_circuit_parse(&id, fleet->circuits.at[i]));
+        asked[cuzk_circuit_index(id)] = true;
     }
-    return needs;
+    CUZK_TRY(cuzk_key_sizes_find(&worker.sizes, asked, true, CUZK_BACKEND_CUDA, false));
+    for (unsigned i = 0; i < worker.sizes.asked_count; i++)
+        if (cuzk_circuit_index(worker.sizes.at[i].id) == cuzk_circuit_index(id)) worker.timed = i;
+    return cuzk_worker_config(&worker.config, fleet);
+}
+
+static cuzk_status know_worker(const cuzk_fleet *fleet) {
+    pthread_mutex_lock(&worker.lock);
+    const cuzk_status status = worker.is_known ? CUZK_OK : describe_worker(fleet);
+    worker.is_known = status == CUZK_OK;
+    pthread_mutex_unlock(&worker.lock);
+    return status;
+}
+
+static uint64_t bytes_of(double mib) {
+    return (uint64_t)fmin(fmax(mib, 0), AMPLE_MIB) * CUZK_MIB;
+}
+
+static cuzk_offer_fit size_up(const cuzk_fleet *fleet, int64_t card_count, double vram_mib, double ram_mib) {
+    const cuzk_device_settings *devices = &worker.config.devices;
+    const uint64_t usable_cards = devices->ordinal_count ? devices->ordinal_count : CUZK_MAX_DEVICES;
+    cuzk_hardware hardware = {0};
+    cuzk_sizings sizings;
+    cuzk_hardware_set_cards(&hardware, (unsigned)cuzk_min((uint64_t)card_count, usable_cards),
+                            cuzk_vram_allowance(bytes_of(vram_mib), devices->vram_limit));
+    cuzk_hardware_set_ram(&hardware, bytes_of(ram_mib));
+    if (card_count < 1 || cuzk_hardware_size_up(&sizings, &hardware, &worker.config.engine, &worker.sizes) != CUZK_OK)
+        return (cuzk_offer_fit){.fits = false};
+    const cuzk_sizing *timed = &sizings.at[worker.timed];
+    cuzk_offer_fit fit = {.fits = true,
+                          .is_all_in_vram = timed->ram_bytes + timed->disk_bytes == 0,
+                          .bus_bytes_per_proof = timed->bus_bytes_per_proof,
+                          .disk_bytes_per_proof = timed->disk_bytes_per_proof};
+    for (const cuzk_sizing *each = sizings.at; each < sizings.at + worker.sizes.asked_count; each++) {
+        const bool lacks_a_file = each->disk_bytes && *fleet->dev_keys;
+        fit.fits &= each->fits && !each->rereads && !lacks_a_file;
+    }
+    return fit;
+}
+
+cuzk_status cuzk_offer_size_up(cuzk_offer_fit *fit, const cuzk_fleet *fleet, int64_t card_count, double vram_mib,
+                               double ram_mib) {
+    CUZK_TRY(know_worker(fleet));
+    *fit = size_up(fleet, card_count, vram_mib, ram_mib);
+    return CUZK_OK;
+}
+
+/* By bisection, the most VRAM or RAM that is too little for one card, when the other is ample. */
+static double too_little_mib(const cuzk_fleet *fleet, bool of_vram) {
+    unsigned too_little = 0, enough = AMPLE_MIB;
+    while (enough - too_little > 1) {
+        const unsigned middle = (too_little + enough) / 2;
+        if (size_up(fleet, 1, of_vram ? middle : AMPLE_MIB, of_vram ? AMPLE_MIB : middle).fits)
+            enough = middle;
+        else
+            too_little = middle;
+    }
+    return too_little;
+}
+
+cuzk_status cuzk_least_offer_for(cuzk_least_offer *least, const cuzk_fleet *fleet) {
+    CUZK_TRY(know_worker(fleet));
+    if (!size_up(fleet, 1, AMPLE_MIB, AMPLE_MIB).fits)
+        return CUZK_FAIL(CUZK_ERR_INPUT,
+                         "the limits in worker.settings let no machine prove worker.circuits: see cuzk plan");
+    *least = (cuzk_least_offer){.vram_mib = too_little_mib(fleet, true) + 1,
+                                .ram_mib = too_little_mib(fleet, false) + 1,
+                                .compute_capability = COMPUTE_CAPABILITY,
+                                .cuda_version = CUDA_VERSION};
+    for (unsigned i = 0; i < worker.sizes.asked_count; i++)
+        least->download_gb += (double)worker.sizes.file_bytes[i] / 1e9;
+    least->disk_gb = fmax(LEAST_DISK_GB, ceil(least->download_gb) + SPARE_DISK_GB);
+    return CUZK_OK;
 }
 
 double cuzk_published_rate(const char *card, const char *circuit) {

@@ -123,7 +123,7 @@ cuzk_status cuzk_vast_search(const cuzk_fleet *fleet, yajl_val *reply, const cuz
     require_flag(json, "rentable", true);
     require_flag(json, "rented", false);
     require_at_least(json, "gpu_ram", needs->vram_mib);
-    require_at_least(json, "cpu_ram", needs->ram_with_large_card_mib);
+    require_at_least(json, "cpu_ram", needs->ram_mib);
     require_at_least(json, "compute_cap", needs->compute_capability);
     require_at_least(json, "cuda_max_good", needs->cuda_version);
     require_at_least(json, "disk_space", needs->disk_gb);
@@ -263,11 +263,13 @@ cuzk_status cuzk_vast_create(const cuzk_fleet *fleet, int64_t *id, int64_t offer
                              const cuzk_credentials *credentials) {
     static const char *const unset[] = {"price", "extra", "image_login", "jupyter_dir", "template_hash_id", "user"};
     static const char *const off[] = {"python_utf8", "lang_utf8", "use_jupyter_lab", "force"};
+    cuzk_least_offer least;
+    CUZK_TRY(cuzk_least_offer_for(&least, fleet));
     cuzk_json_writer body;
     CUZK_TRY(cuzk_json_writer_open(&body, CUZK_JSON_COMPACT));
     cuzk_json_text(body.json, "client_id", "me");
     cuzk_json_text(body.json, "label", label);
-    cuzk_json_count(body.json, "disk", (int64_t)cuzk_least_offer_for(&fleet->circuits).disk_gb);
+    cuzk_json_count(body.json, "disk", (int64_t)least.disk_gb);
     cuzk_json_flag(body.json, "cancel_unavail", true);
     write_container(body.json, fleet, credentials);
     for (size_t i = 0; i < CUZK_COUNT_OF(unset); i++)

@@ -111,6 +111,7 @@ static cuzk_status run_stage(worker *self) {
         return spawn(self, &line);
     }
     ADD(&line, self->stage == SERVING ? "serve" : "bench", "--config", "/dev/null", "--device", "cuda");
+    ADD(&line, "--set", CUZK_WORKER_VRAM_SETTING);
     add_words(&line, settings.at);
     ADD(&line, dev_keys ? "--dev-keys" : "--params", dev_keys ? dev_keys : self->keys.text);
     if (self->stage == BENCHMARKING) {

@@ -261,10 +261,11 @@ globalThis.renderEnginePanel = (() => {
       text(key.circuit_id), make("div", "ep-line", make("bdi", "ep-foreign", text(key.circuit_id)),
         key.development === true && titled("A development key: the chain rejects its proofs", badge("bad", "dev"))),
       key.loading === true ? badge("busy", "loading") : badge(tier, tier),
-      size(key.vram_bytes), size(key.host_bytes), count(key.users),
+      size(key.vram_bytes), size(key.host_bytes), size(key.tier === "cold" ? key.file_bytes : key.disk_bytes),
+      count(key.users),
     ]));
-    return card("keys", "Keys", "hot: on the device · warm: streamed · cold: on disk",
-      rows.length ? table(["Circuit", "Tier", "VRAM", "Host", "Jobs"], rows) : nothing("No key is installed or loaded."));
+    return card("keys", "Keys", "hot: on the device · warm: streamed from RAM or disk · cold: not open",
+      rows.length ? table(["Circuit", "Tier", "VRAM", "RAM", "Disk", "Jobs"], rows) : nothing("No key is installed or loaded."));
   }
 
   function queue(status) {

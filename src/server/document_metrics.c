@@ -65,6 +65,9 @@ static void write_totals(FILE *out, const cuzk_snapshot *now) {
     counter(out, "key_loads_total", now->key_loads, "Keys loaded or made.");
     counter(out, "key_evictions_total", now->key_evictions, "Keys dropped from memory.");
     counter(out, "key_moves_total", now->key_moves, "Keys moved between VRAM and host memory.");
+    counter(out, "streamed_bus_bytes_total", now->bus_bytes,
+            "What proofs have sent to GPUs: witnesses and streamed keys.");
+    counter(out, "streamed_disk_bytes_total", now->disk_bytes, "What proofs have read from key files.");
     counter(out, "log_lines_dropped_total", cuzk_log_dropped_lines(), "Lines that the log's reader did not take.");
 }
 
@@ -162,6 +165,8 @@ static void write_keys(FILE *out, const cuzk_key_view *keys, unsigned count) {
              keys[i].development);
     LABELLED(out, "key_vram_bytes", "gauge", "The key's VRAM, on all devices.", labels, count, keys[i].vram_bytes);
     LABELLED(out, "key_host_bytes", "gauge", "The key's host memory.", labels, count, keys[i].host_bytes);
+    LABELLED(out, "key_disk_bytes", "gauge", "What proofs stream of the key from its file.", labels, count,
+             keys[i].disk_bytes);
     LABELLED(out, "key_users", "gauge", "Jobs that hold the key.", labels, count, keys[i].users);
 }
 

@@ -126,6 +126,7 @@ static void write_key(yajl_gen json, const cuzk_key_view *key) {
     cuzk_json_flag(json, "development", key->development);
     put_count(json, "vram_bytes", key->vram_bytes);
     put_count(json, "host_bytes", key->host_bytes);
+    put_count(json, "disk_bytes", key->disk_bytes);
     put_count(json, "file_bytes", key->file_bytes);
     put_count(json, "users", key->users);
     cuzk_json_list(json, "worker_ids");
@@ -156,6 +157,8 @@ static void write_counters(yajl_gen json, const cuzk_snapshot *now) {
     put_count(json, "retries", now->retries);
     put_count(json, "preemptions", now->preemptions);
     put_count(json, "batches", now->batches);
+    put_count(json, "bus_bytes", now->bus_bytes);
+    put_count(json, "disk_bytes", now->disk_bytes);
     put_count(json, "log_lines_dropped", cuzk_log_dropped_lines());
     put_count(json, "completed_last_hour", now->completed_last_hour);
     cuzk_json_real(json, "proofs_per_hour", now->proofs_per_hour);

@@ -88,6 +88,7 @@ class FleetCase(Case):
     def allow_renting(self) -> None:
         self.configure(vast__label="test", vast__image="cuzk:test", vast__max_price_per_hour=2)
         self.configure(vast__check_interval="50ms", vast__pace=0)
+        self.configure(worker__circuits=["winning-2k"])  # each command compiles them, to size the offers
 
     def add_host(self, name: str, url: str, price: float | None = None, **more: str) -> None:
         self.hosts.append({"name": name, "status_url": url, "price_per_hour": price, **more})

@@ -23,7 +23,7 @@ def plain(requests: list[Request]) -> list[Request]:
 
     def number(value: Any) -> Any:
         if isinstance(value, dict):
-            return {key: float(inner) if key == "gte" else number(inner) for key, inner in value.items()}
+            return {key: round(float(inner), 6) if key == "gte" else number(inner) for key, inner in value.items()}
         return value
 
     return [
@@ -59,16 +59,18 @@ class Client(FleetCase):
         return result.stdout
 
     def test_the_same_requests(self) -> None:
-        query = "rented=false gpu_ram>=11 cpu_ram>=16.384 compute_cap>=750 cuda_vers>=13 disk_space>=54"
-        options = "--order", "flops_usd-", "--limit", 500, "--storage", 54, "--raw"
-        found = self.theirs(self.ours("offers"), "search", "offers", f"{query} direct_port_count>=2", *options)
+        (search,) = self.ours("offers")
+        sizes = " ".join(f"{name}>={search.body[name]['gte'] / 1000}" for name in ("gpu_ram", "cpu_ram"))
+        query = f"rented=false {sizes} compute_cap>=750 cuda_vers>=13 disk_space>=8"
+        options = "--order", "flops_usd-", "--limit", 500, "--storage", 8, "--raw"
+        found = self.theirs([search], "search", "offers", f"{query} direct_port_count>=2", *options)
         self.assertEqual(json.loads(found), self.vast.offers)
 
         create = self.ours("rent", 1, "--yes")[-1]
         number, body = self.vast.last_id, create.body
         variables = " ".join(f"-e {name}={value}" for name, value in body["env"].items() if re.match("CUZK_", name))
-        container = "--image", "cuzk:test", "--disk", 54, "--env", f"-p 9820:9820 -p 9822:9822 {variables}"
-        start = "--entrypoint", "cuzk", "--args", "fleet", "worker", "porep-32g"
+        container = "--image", "cuzk:test", "--disk", 8, "--env", f"-p 9820:9820 -p 9822:9822 {variables}"
+        start = "--entrypoint", "cuzk", "--args", "fleet", "worker", "winning-2k"
         flags = "--label", body["label"], "--cancel-unavail", "--raw"
         made = self.theirs([create], "create", "instance", 1, *flags, *container, *start)
         self.assertEqual(json.loads(made), {"success": True, "new_contract": number + 1})

@@ -39,6 +39,7 @@ class Page(PageCase):
         fault = {"cause": "key", "subject": "winning-32g", "message": "its file is cut short"}
         self.add_scripted_host("rack-3", daemon_status() | {"state": "unready", "faults": [fault]})
         self.allow_renting()
+        self.configure(worker__circuits=None)
         self.vast.offers += [offer(4, 1.9, gpu_name="H100 SXM", gpu_ram=81559), offer(5, 0.8, geolocation=HOSTILE)]
         self.vast.start = lambda row: self.vast.run_script(row, serving)
         self.manager = Manager(self)

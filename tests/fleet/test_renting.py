@@ -1,6 +1,7 @@
 """Offers, the guards on spending, and a service that misbehaves."""
 
 import json
+import math
 import os
 import socket
 import subprocess
@@ -9,7 +10,7 @@ import time
 import unittest
 
 from fleet_case import HOSTILE, FleetCase, Manager, daemon_status, serving
-from harness import PATIENCE_SECONDS, PROGRAM
+from harness import PATIENCE_SECONDS, PROGRAM, report
 from mock_vast import API_KEY, Reply, Request, Row, offer
 
 
@@ -32,25 +33,37 @@ class Renting(FleetCase):
 
 class Offers(Renting):
     def test_only_what_fits(self) -> None:
+        self.configure(worker__circuits=None)
         self.vast.offers = [
-            offer(1, gpu_ram=11264, compute_cap=750, cpu_ram=52 * 1024),
-            offer(2, gpu_ram=81559, cpu_ram=16384),
-            offer(3, gpu_ram=10240),
-            offer(4, gpu_ram=49140, cpu_ram=48000),
+            offer(1, gpu_ram=10240, compute_cap=750, cpu_ram=16384),
+            offer(2, gpu_ram=81559, cpu_ram=8192),
+            offer(3, gpu_ram=8192),
+            offer(4, gpu_ram=10240, cpu_ram=8192),
             offer(5, compute_cap=700),
             offer(6, cuda_max_good=12.9),
-            offer(7, disk_space=50),
+            offer(7, disk_space=45),
             offer(8, cpu_arch="arm64"),
             offer(9, dph_total=None),
-            offer(10, gpu_ram=16376, gpu_name=HOSTILE),
+            offer(10, 1.2, num_gpus=4),
+            offer(11, num_gpus=0),
+            offer(12, num_gpus=8, gpu_ram=10240, cpu_ram=16384),
         ]
-        self.assertEqual(self.offered(), [1, 2, 10])
+        found = {each["offer_id"]: each for each in self.report("offers")["offers"]}
+        self.assertEqual(list(found), [10, 2, 1])
+        (planned,) = report("plan", "porep-32g", "-c", os.devnull, "--vram", "10GiB", "--ram", "16GiB")["circuits"]
+        self.assertEqual(found[1]["disk_gib_per_proof"], math.ceil(planned["disk_bytes_per_proof"] / 2**30))
+        self.assertEqual(found[2]["disk_gib_per_proof"], 0)
+
+    def test_the_workers_settings_count(self) -> None:
+        self.vast.offers = [offer(1, gpu_name=HOSTILE)]
+        self.assertEqual(self.offered(), [1])
         self.assertNotIn("\x1b", self.text("offers"))
-        self.configure(worker__circuits=["porep-32g", "wpost-32g"])
-        self.assertEqual(self.offered(), [10])
+        self.configure(worker__settings=["gpus.vram_limit=100MiB"])
+        self.assertIn("let no machine prove", self.error("offers"))
 
     def test_ranked_by_remembered_rates(self) -> None:
-        self.vast.offers += [offer(4, 2, gpu_name="H100 SXM"), offer(5, 0.1, gpu_name="RTX 3090")]
+        self.configure(worker__circuits=None)
+        self.vast.offers += [offer(4, 2, gpu_name="H100 SXM", gpu_ram=81559), offer(5, 0.1, gpu_name="RTX 3090")]
         self.assertEqual(self.offered(), [4, 5, 1, 2, 3])
         self.vast.start = lambda row: self.vast.run_script(row, lambda: serving(100 if row["host_id"] == 201 else 300))
         manager = Manager(self)

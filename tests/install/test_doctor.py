@@ -63,6 +63,12 @@ class Doctor(Case):
         few = run("sh", "-c", 'ulimit -n 100; exec "$@"', "sh", PROGRAM, "doctor", "-c", self.config, "--quick")
         self.assertRegex(few.stdout, "warning +limits +100 open files")
 
+    def test_a_machine_that_is_too_small_fails_even_without_a_proof(self) -> None:
+        self.assertIn("ok size: wpost-2k fits", self.findings("--quick"))
+        small = "--quick", "--set", "memory.total_budget=8MiB"
+        self.assertRegex(self.findings(*small, status=1), "problem size: wpost-2k needs .* MiB of memory.*cuzk plan")
+        self.assertIn("problem size: winning-2k needs", self.findings("winning-2k", *small, status=1))
+
     def test_keys(self) -> None:
         self.assertIn("there are no keys", self.findings("--params", self.folder, status=1))
         self.assertIn(f"-> cuzk params fetch snap-2k --params {self.keys}", self.findings("snap-2k", status=1))

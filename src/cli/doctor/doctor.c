@@ -75,10 +75,13 @@ static cuzk_status examine(cuzk_doctor *doctor, cuzk_selection *selection, bool 
     cuzk_doctor_check_sockets(doctor);
     cuzk_doctor_check_devices(doctor, &workers);
     cuzk_doctor_check_host(doctor);
+    const cuzk_selection named = *selection;
     cuzk_doctor_check_keys(doctor, &workers, selection, required);
-    if (!quick) cuzk_doctor_prove(doctor, &workers, selection);
+    /* A circuit that is named is sized even without its key, which may not be worth fetching. */
+    const cuzk_status status = cuzk_doctor_check_sizes(doctor, required ? &named : selection, required);
+    if (status == CUZK_OK && !quick) cuzk_doctor_prove(doctor, &workers, selection);
     cuzk_pool_free(workers.pool);
-    return CUZK_OK;
+    return status;
 }
 
 static cuzk_status run(cuzk_invocation *call) {

@@ -3,6 +3,7 @@
 #define CUZK_CLI_DOCTOR_DOCTOR_H
 
 #include "cli/doctor/facts.h"
+#include "cli/kit/sizing.h"
 #include "grpc/client.h"
 
 typedef enum { CUZK_FINE, CUZK_WARNING, CUZK_PROBLEM, CUZK_SEVERITIES } cuzk_severity;
@@ -14,6 +15,8 @@ typedef struct {
     Cuzk__V1__GetStatusResponse *daemon; /* null unless one answers at the configured address */
     bool can_prove;                      /* there is a device, and no daemon out of reach may be using it */
     bool times_the_bus;
+    bool knows_devices; /* those that the daemon has, or would have, are in `hardware` */
+    cuzk_hardware hardware;
     cuzk_doctor_facts facts;
 } cuzk_doctor;
 
@@ -30,6 +33,9 @@ void cuzk_doctor_check_host(cuzk_doctor *doctor);
 
 /* Narrows the selection to the circuits that have usable keys. With `required`, each of it must have. */
 void cuzk_doctor_check_keys(cuzk_doctor *doctor, const cuzk_workers *workers, cuzk_selection *selection, bool required);
+
+/* The selection is all that is installed, unless it is named. Then WinningPoSt is counted in. */
+cuzk_status cuzk_doctor_check_sizes(cuzk_doctor *doctor, const cuzk_selection *selection, bool is_named);
 
 void cuzk_doctor_prove(cuzk_doctor *doctor, const cuzk_workers *workers, const cuzk_selection *selection);
 

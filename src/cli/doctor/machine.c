@@ -103,10 +103,16 @@ void cuzk_doctor_check_devices(cuzk_doctor *doctor, const cuzk_workers *workers)
     if (doctor->daemon) {
         for (size_t i = 0; i < doctor->daemon->n_gpus; i++)
             check_daemons_device(doctor, doctor->daemon->gpus[i]);
+        doctor->knows_devices = true;
+        doctor->hardware.card_count = doctor->facts.card_count;
+        for (unsigned i = 0; i < doctor->facts.card_count; i++)
+            doctor->hardware.vram_bytes[i] = doctor->facts.cards[i].vram_bytes;
         return;
     }
     cuzk_devices devices;
-    if (!check_driver(doctor) || !doctor->can_prove) return;
+    const bool has_cards = check_driver(doctor);
+    doctor->knows_devices = !has_cards && doctor->config->devices.choice != CUZK_CHOOSE_CUDA;
+    if (!has_cards || !doctor->can_prove) return;
     if (cuzk_devices_open(&devices, &doctor->config->devices) != CUZK_OK) {
         doctor->can_prove = false;
         cuzk_doctor_say(doctor, CUZK_PROBLEM, "gpu", "list the cards that work in gpus.devices", "%s",
@@ -115,6 +121,8 @@ void cuzk_doctor_check_devices(cuzk_doctor *doctor, const cuzk_workers *workers)
     }
     for (unsigned i = 0; i < devices.count; i++)
         check_card(doctor, workers, devices.at[i]);
+    cuzk_hardware_set_devices(&doctor->hardware, &devices);
+    doctor->knows_devices = true;
     cuzk_devices_close(&devices);
 }
 
@@ -144,9 +152,10 @@ static void check_limits(cuzk_doctor *doctor, const cuzk_limits *limits) {
     if (threads > limits->threads)
         cuzk_doctor_say(doctor, CUZK_WARNING, "limits", "set synthesis.threads to 0",
                         "%u threads would share the %u CPUs that this process may use", threads, limits->threads);
-    if (files.rlim_cur < (rlim_t)doctor->config->max_connections + OTHER_DESCRIPTORS)
+    /* The daemon raises its own limit to the hard one. */
+    if (files.rlim_max < (rlim_t)doctor->config->max_connections + OTHER_DESCRIPTORS)
         cuzk_doctor_say(doctor, CUZK_WARNING, "limits", "raise ulimit -n or the unit's LimitNOFILE",
-                        "%ju open files are too few for daemon.max_connections, which is %u", (uintmax_t)files.rlim_cur,
+                        "%ju open files are too few for daemon.max_connections, which is %u", (uintmax_t)files.rlim_max,
                         doctor->config->max_connections);
     if (addresses.rlim_cur != RLIM_INFINITY)
         cuzk_doctor_say(doctor, CUZK_WARNING, "limits", "lift ulimit -v, and limit memory with memory.total_budget",
@@ -154,11 +163,12 @@ static void check_limits(cuzk_doctor *doctor, const cuzk_limits *limits) {
                         cuzk_format_size(addresses.rlim_cur).text);
     if (warnings == doctor->counts[CUZK_WARNING])
         cuzk_doctor_say(doctor, CUZK_FINE, "limits", NULL, "%u CPUs and %ju open files", limits->threads,
-                        (uintmax_t)files.rlim_cur);
+                        (uintmax_t)files.rlim_max);
 }
 
 void cuzk_doctor_check_host(cuzk_doctor *doctor) {
     const cuzk_limits limits = cuzk_limits_read();
+    doctor->hardware.limits = limits;
     check_memory(doctor, &limits);
     check_limits(doctor, &limits);
 }

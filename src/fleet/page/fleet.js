@@ -227,6 +227,7 @@ async function search() {
   table("#offers", offers, (offer) => offer.offer_id, error?.message ?? "No offer fits.", [
     ["Offer", (offer) => offer.offer_id], CARD,
     ["VRAM", (offer) => `${offer.vram_gib} GiB`, "figure"], ["RAM", (offer) => `${offer.ram_gib} GiB`, "figure"],
+    ["From disk", (offer) => (offer.disk_gib_per_proof ? `${offer.disk_gib_per_proof} GiB a proof` : ""), "figure"],
     ...COSTS, ["Rate from", (offer) => offer.rate_source ?? "not measured"], ["Host", (offer) => offer.host_id],
     ["Place", (offer) => offer.location, "prose"],
     ["", (offer) => button("Rent", () => rent(offer)), "actions"],
