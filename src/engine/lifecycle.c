@@ -63,9 +63,12 @@ void cuzk_engine_drain(cuzk_engine *engine) {
     cuzk_unlock(engine);
 }
 
+/* Callers abort after a failure of their own, whose message they still need. */
 void cuzk_engine_abort(cuzk_engine *engine) {
+    char *message = cuzk_error_set_aside();
     cuzk_lock(engine);
     cuzk_engine_stop_taking_jobs(engine);
     cuzk_jobs_end_all(engine, CUZK_FAIL(CUZK_ERR_CANCELLED, "cancelled: the prover is shutting down"));
     cuzk_unlock(engine);
+    cuzk_error_restore(message);
 }
