@@ -20,6 +20,9 @@ typedef struct {
 void cuzk_proof_finish_with(const cuzk_vk *vk, uint8_t proof[CUZK_PROOF_BYTES], const cuzk_witness_sums *sums,
                             const blst_p1 *quotient_sum, const cuzk_blinding *blinding);
 
+/* CUZK_ERR_KEY unless the key takes so many inputs, besides the constant 1. */
+cuzk_status cuzk_vk_check_input_count(const cuzk_vk *vk, size_t input_count);
+
 /* `inputs` leaves out the constant 1. A proof that is false, or is not three finite points of the right subgroups, is
  * an answer: CUZK_OK, and not `accepted`. A key for another number of inputs is CUZK_ERR_KEY. */
 cuzk_status cuzk_proof_verify(const cuzk_workers *workers, const cuzk_vk *vk, bool *accepted,

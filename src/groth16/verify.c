@@ -86,12 +86,17 @@ static bool read_g2(blst_p2_affine *point, const uint8_t *bytes) {
            blst_p2_affine_in_g2(point);
 }
 
-cuzk_status cuzk_proof_verify(const cuzk_workers *workers, const cuzk_vk *vk, bool *accepted,
-                              const uint8_t proof[CUZK_PROOF_BYTES], const cuzk_fr *inputs, size_t input_count) {
-    *accepted = false;
+cuzk_status cuzk_vk_check_input_count(const cuzk_vk *vk, size_t input_count) {
     if (input_count + 1 != vk->inputs)
         return CUZK_FAIL(CUZK_ERR_KEY, "the verifying key is for another circuit: it takes %u public inputs, not %zu",
                          vk->inputs - 1, input_count);
+    return CUZK_OK;
+}
+
+cuzk_status cuzk_proof_verify(const cuzk_workers *workers, const cuzk_vk *vk, bool *accepted,
+                              const uint8_t proof[CUZK_PROOF_BYTES], const cuzk_fr *inputs, size_t input_count) {
+    *accepted = false;
+    CUZK_TRY(cuzk_vk_check_input_count(vk, input_count));
     blst_p1_affine a, c, statement;
     blst_p2_affine b;
     if (!read_g1(&a, proof) || !read_g2(&b, proof + 48) || !read_g1(&c, proof + 144)) return CUZK_OK;

@@ -6,6 +6,8 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -36,6 +38,15 @@ static inline bool accepted(cuzk_status status, cuzk_status refusal) {
     if (status == CUZK_OK || (status == refusal && cuzk_error_message()[0])) return status == CUZK_OK;
     fprintf(stderr, "status %d: %s\n", status, cuzk_error_message());
     abort();
+}
+
+static inline void as_file(const uint8_t *data, size_t size, void (*reader)(const char *path)) {
+    const int file = memfd_create("input", MFD_CLOEXEC);
+    require(file >= 0 && write(file, data, size) == (ssize_t)size);
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    reader(path);
+    close(file);
 }
 
 static inline void decode(const cuzk_request *request) {

@@ -4,8 +4,6 @@
 #include "groth16/params.h"
 
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 static const cuzk_workers alone;
 
@@ -34,11 +32,6 @@ static void read_params(const char *path) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     read_vk(data, size);
-    const int file = memfd_create("key", MFD_CLOEXEC);
-    if (file < 0 || write(file, data, size) != (ssize_t)size) abort();
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
-    read_params(path);
-    close(file);
+    as_file(data, size, read_params);
     return 0;
 }

@@ -116,5 +116,6 @@ int main(void) {
                                    "\"comm_r_old\":null,\"vanilla_proofs\":[\"-_8\"]}");
     seed_grpc();
     seed_submissions();
+    seed_snarkpack();
     return EXIT_SUCCESS;
 }

@@ -9,5 +9,6 @@ void end_seed(FILE *file, cuzk_bytes last);
 
 void seed_grpc(void);
 void seed_submissions(void);
+void seed_snarkpack(void);
 
 #endif

@@ -1,76 +1,17 @@
-/* Verifying keys and proofs, on keys whose logarithms are small numbers, so that any statement can be proved. */
+/* Verifying keys and proofs. */
 #include "base/numbers.h"
 #include "groth16/points.h"
 #include "groth16/proof.h"
 #include "support/check.h"
+#include "support/forgery.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { ALPHA = 2, BETA = 3, GAMMA = 5, DELTA = 7, SUM_A = 11, SUM_B = 13, SUM_H = 17, MOST_INPUTS = 4200 };
+enum { MOST_INPUTS = 4200 };
 
 static const cuzk_workers alone;
 static const cuzk_fr no_inputs[1];
-
-static blst_p1 in_g1(cuzk_fr logarithm) {
-    uint8_t scalar[32];
-    cuzk_fr_to_bytes(scalar, logarithm);
-    blst_p1 point;
-    blst_p1_mult(&point, blst_p1_generator(), scalar, 255);
-    return point;
-}
-
-static blst_p1_affine small_g1(uint8_t logarithm) {
-    const blst_p1 point = in_g1(cuzk_fr_from_u64(logarithm));
-    blst_p1_affine affine;
-    blst_p1_to_affine(&affine, &point);
-    return affine;
-}
-
-static blst_p2_affine small_g2(uint8_t logarithm) {
-    blst_p2 point;
-    blst_p2_mult(&point, blst_p2_generator(), &logarithm, 8);
-    blst_p2_affine affine;
-    blst_p2_to_affine(&affine, &point);
-    return affine;
-}
-
-/* Input i's point is i + 1 times the generator. */
-static cuzk_vk *known_key(uint32_t inputs) {
-    cuzk_vk *vk = NULL;
-    assert_ok(cuzk_vk_new(&vk, inputs));
-    vk->alpha_g1 = small_g1(ALPHA);
-    vk->beta_g1 = small_g1(BETA);
-    vk->delta_g1 = small_g1(DELTA);
-    vk->beta_g2 = small_g2(BETA);
-    vk->gamma_g2 = small_g2(GAMMA);
-    vk->delta_g2 = small_g2(DELTA);
-    blst_p1 point = {0};
-    for (uint32_t i = 0; i < inputs; i++) {
-        blst_p1_add_or_double(&point, &point, blst_p1_generator());
-        blst_p1_to_affine(&vk->input_points[i], &point);
-    }
-    assert_ok(cuzk_vk_prepare(vk));
-    return vk;
-}
-
-/* With a null blinding, a fresh one. */
-static void forge(uint8_t *proof, const cuzk_vk *vk, const cuzk_fr *inputs, const cuzk_blinding *blinding) {
-    cuzk_fr statement = CUZK_FR_ONE;
-    for (uint32_t i = 1; i < vk->inputs; i++)
-        statement = cuzk_fr_add(statement, cuzk_fr_mul(inputs[i - 1], cuzk_fr_from_u64(i + 1)));
-    cuzk_fr c = cuzk_fr_from_u64((ALPHA + SUM_A) * (BETA + SUM_B) - ALPHA * BETA);
-    c = cuzk_fr_sub(c, cuzk_fr_mul(statement, cuzk_fr_from_u64(GAMMA)));
-    c = cuzk_fr_mul(c, cuzk_fr_inverse(cuzk_fr_from_u64(DELTA)));
-    cuzk_witness_sums sums = {.l = in_g1(cuzk_fr_sub(c, cuzk_fr_from_u64(SUM_H))), .a = in_g1(cuzk_fr_from_u64(SUM_A))};
-    const blst_p2_affine b = small_g2(SUM_B);
-    blst_p2_from_affine(&sums.b, &b);
-    const blst_p1 h = in_g1(cuzk_fr_from_u64(SUM_H));
-    if (blinding)
-        cuzk_proof_finish_with(vk, proof, &sums, &h, blinding);
-    else
-        assert_ok(cuzk_proof_finish(vk, proof, &sums, &h));
-}
 
 static bool accepts(const cuzk_vk *vk, const uint8_t *proof, const cuzk_fr *inputs) {
     bool accepted = true;
@@ -90,7 +31,7 @@ static void inputs_of_every_length_count(void **state) {
             inputs[i] = cuzk_fr_from_u64(~(i * 0x9e3779b97f4a7c15) & mask);
             if (i % 11 == 1) inputs[i] = cuzk_fr_neg(cuzk_fr_pow(cuzk_fr_from_u64(3), i - 1));
         }
-        cuzk_vk *vk = known_key(count + 1);
+        cuzk_vk *vk = forgeable_key(count + 1);
         uint8_t proof[CUZK_PROOF_BYTES];
         forge(proof, vk, inputs, NULL);
         assert_true(accepts(vk, proof, inputs));
@@ -104,7 +45,7 @@ static void inputs_of_every_length_count(void **state) {
 
 static void inputs_may_sum_to_the_identity(void **state) {
     (void)state;
-    cuzk_vk *vk = known_key(2);
+    cuzk_vk *vk = forgeable_key(2);
     const cuzk_fr minus_half = cuzk_fr_neg(cuzk_fr_inverse(cuzk_fr_from_u64(2)));
     uint8_t proof[CUZK_PROOF_BYTES];
     forge(proof, vk, &minus_half, NULL);
@@ -119,7 +60,7 @@ static void inputs_may_sum_to_the_identity(void **state) {
 
 static void blinding_is_fresh_unless_given(void **state) {
     (void)state;
-    cuzk_vk *vk = known_key(1);
+    cuzk_vk *vk = forgeable_key(1);
     uint8_t first[CUZK_PROOF_BYTES], second[CUZK_PROOF_BYTES];
     forge(first, vk, no_inputs, NULL);
     forge(second, vk, no_inputs, NULL);
@@ -157,7 +98,7 @@ static blst_p2_affine outside_g2(void) {
 
 static void malformed_proofs_are_refused(void **state) {
     (void)state;
-    cuzk_vk *vk = known_key(1);
+    cuzk_vk *vk = forgeable_key(1);
     uint8_t good[CUZK_PROOF_BYTES], bad[CUZK_PROOF_BYTES];
     forge(good, vk, no_inputs, NULL);
     const size_t starts[] = {0, 48, 144, CUZK_PROOF_BYTES};
@@ -188,7 +129,7 @@ static void malformed_proofs_are_refused(void **state) {
 
 static void a_key_is_decoded_only_when_whole(void **state) {
     (void)state;
-    cuzk_vk *vk = known_key(3), *read = NULL;
+    cuzk_vk *vk = forgeable_key(3), *read = NULL;
     const size_t length = cuzk_vk_file_bytes(3);
     uint8_t *bytes = test_calloc(length + 1, 1);
     cuzk_vk_encode(bytes, vk);

@@ -1,0 +1,1 @@
+cuzk_test(snarkpack LABELS threads)

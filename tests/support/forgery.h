@@ -1,0 +1,13 @@
+/* Verifying keys whose logarithms are small numbers, so that any statement can be proved, and at once. */
+#ifndef CUZK_TESTS_FORGERY_H
+#define CUZK_TESTS_FORGERY_H
+
+#include "groth16/proof.h"
+
+/* `inputs` counts the constant 1. */
+cuzk_vk *forgeable_key(uint32_t inputs);
+
+/* With a null blinding, a fresh one. */
+void forge(uint8_t *proof, const cuzk_vk *vk, const cuzk_fr *inputs, const cuzk_blinding *blinding);
+
+#endif
