@@ -95,7 +95,7 @@ func TestHealthFollowsWarmUpAndDrain(t *testing.T) {
 		equal(t, body, state+"\n")
 	}
 	expect("starting", health.HealthCheckResponse_NOT_SERVING, http.StatusServiceUnavailable)
-	contains(t, d.log.String(), "DEVELOPMENT KEYS")
+	d.awaitLog("DEVELOPMENT KEYS")
 	d.order("release")
 	expect("ready", health.HealthCheckResponse_SERVING, http.StatusOK)
 	_, err := probe.Check(t.Context(), &health.HealthCheckRequest{Service: "other"})
