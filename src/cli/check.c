@@ -6,7 +6,7 @@
 #include "r1cs/rows.h"
 #include "r1cs/shape.h"
 
-static cuzk_number only_partition = {.max = CUZK_MAX_PARTITIONS};
+static cuzk_number only_partition = {.max = CUZK_MAX_CLAIM_PARTITIONS};
 
 static const cuzk_option options[] = {
     {"partition", 0, "K", cuzk_read_number, &only_partition,
@@ -46,10 +46,11 @@ static cuzk_status check_partition(inspection *it) {
 
 static cuzk_status inspect(inspection *it, const cuzk_request *request) {
     CUZK_TRY(blame_request(it, cuzk_claim_decode(&it->host.workers, &it->claim, request)));
-    const cuzk_circuit_info *info = cuzk_circuit_describe(cuzk_claim_circuit(it->claim));
-    const unsigned first = (unsigned)only_partition.value, count = only_partition.given ? 1 : info->partitions;
-    if (first >= info->partitions)
-        return CUZK_FAIL(CUZK_ERR_INPUT, "--partition: the last of %s is %u", info->name, info->partitions - 1);
+    const unsigned partitions = cuzk_claim_partitions(it->claim);
+    const unsigned first = (unsigned)only_partition.value, count = only_partition.given ? 1 : partitions;
+    if (first >= partitions)
+        return CUZK_FAIL(CUZK_ERR_INPUT, "--partition: the last of %s is %u",
+                         cuzk_circuit_describe(cuzk_claim_circuit(it->claim))->name, partitions - 1);
     cuzk_bar_start("Checking", count);
     CUZK_TRY(cuzk_circuit_compile(&it->circuit, cuzk_claim_circuit(it->claim)));
     it->memory = cuzk_pages_alloc(cuzk_witness_bytes(it->circuit));

@@ -31,22 +31,10 @@ static bool is_folder(const char *path) {
     return stat(path, &file) == 0 && S_ISDIR(file.st_mode);
 }
 
-static bool same_file(const char *left, const char *right) {
-    struct stat a, b;
-    return stat(left, &a) == 0 && stat(right, &b) == 0 && S_ISREG(a.st_mode) && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
-static cuzk_status name_in_folder(cuzk_path *path, const char *input) {
-    const char *slash = strrchr(input, '/'), *name = slash ? slash + 1 : input, *dot = strrchr(name, '.');
-    const size_t length = dot && strcmp(dot, ".json") == 0 ? (size_t)(dot - name) : strlen(name);
-    return cuzk_path_format(path, "%s/%.*s.proof", output, (int)length, name);
-}
-
 static cuzk_status check_output(const item *items, size_t count, size_t index) {
     const char *path = items[index].output.text;
     for (size_t i = 0; i < count; i++) {
-        if (same_file(items[i].input, path)) return CUZK_FAIL(CUZK_ERR_INPUT, "%s would replace a request", path);
+        if (cuzk_same_file(items[i].input, path)) return CUZK_FAIL(CUZK_ERR_INPUT, "%s would replace a request", path);
         if (i < index && strcmp(items[i].output.text, path) == 0)
             return CUZK_FAIL(CUZK_ERR_INPUT, "%s and %s would both give %s", items[i].input, items[index].input, path);
     }
@@ -57,7 +45,7 @@ static cuzk_status plan_outputs(item *items, char *const *inputs, size_t count) 
     const bool to_folder = count > 1 || is_folder(output) || output[strlen(output) - 1] == '/';
     for (size_t i = 0; i < count; i++) {
         items[i].input = inputs[i];
-        CUZK_TRY(to_folder ? name_in_folder(&items[i].output, inputs[i])
+        CUZK_TRY(to_folder ? cuzk_proof_path_in(&items[i].output, output, inputs[i])
                            : cuzk_path_format(&items[i].output, "%s", output));
     }
     if (to_folder) CUZK_TRY(cuzk_directory_make(output));
@@ -179,7 +167,7 @@ const cuzk_command cuzk_command_prove = {
     .details = "A FILE is a request in proto3 JSON, or a c1.json from lotus-bench. Several share their keys.",
     .example = "cuzk prove request.json -o proof.bin --params keys --allow-dev-params",
     .reports = true,
-    .options = {options, cuzk_request_options, cuzk_remote_options, cuzk_key_options, cuzk_hardware_options,
-                cuzk_config_options},
+    .options = {options, cuzk_request_options, cuzk_proof_form_options, cuzk_remote_options, cuzk_key_options,
+                cuzk_hardware_options, cuzk_config_options},
     .run = run,
 };

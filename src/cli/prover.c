@@ -26,8 +26,14 @@ void cuzk_prover_close(cuzk_prover *prover) {
     *prover = (cuzk_prover){0};
 }
 
+static bool is_length_of_a_proof(size_t length) {
+    for (size_t partitions = 1; partitions <= CUZK_MAX_CLAIM_PARTITIONS; partitions++)
+        if (length == partitions * CUZK_PROOF_BYTES || length == cuzk_snarkpack_bytes(partitions)) return true;
+    return false;
+}
+
 static cuzk_status take_proof(cuzk_outcome *outcome, const uint8_t *proof, size_t length) {
-    if (length == 0 || length > sizeof outcome->proof || length % CUZK_PROOF_BYTES)
+    if (length > sizeof outcome->proof || !is_length_of_a_proof(length))
         return CUZK_FAIL(CUZK_ERR_INTERNAL, "the answer is no proof: it has %zu bytes", length);
     memcpy(outcome->proof, proof, length);
     outcome->proof_bytes = length;
@@ -77,7 +83,7 @@ static cuzk_status prove_there(const char *address, cuzk_outcome *outcome, const
 
 cuzk_status cuzk_prover_prove(const cuzk_prover *prover, cuzk_outcome *outcome, const cuzk_request *request) {
     const double start = cuzk_now();
-    *outcome = (cuzk_outcome){0};
+    memset(outcome, 0, offsetof(cuzk_outcome, proof)); /* a long load never touches most of that room */
     const cuzk_status status =
         prover->engine ? prove_here(prover->engine, outcome, request) : prove_there(prover->address, outcome, request);
     outcome->timings.seconds = cuzk_now() - start;

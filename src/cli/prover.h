@@ -25,11 +25,11 @@ static inline bool cuzk_stage_is_told(cuzk_stage stage, bool by_daemon) {
 }
 
 typedef struct {
-    uint8_t proof[CUZK_MAX_PARTITIONS * CUZK_PROOF_BYTES];
     size_t proof_bytes;
     const char *circuit; /* its name; null from a daemon */
     cuzk_timings timings;
-    uint64_t bus_bytes, disk_bytes; /* as in a result; a daemon does not tell */
+    uint64_t bus_bytes, disk_bytes;                              /* as in a result; a daemon does not tell */
+    uint8_t proof[CUZK_MAX_CLAIM_PARTITIONS * CUZK_PROOF_BYTES]; /* an aggregate of them is shorter */
 } cuzk_outcome;
 
 /* Starts an engine that loads only the keys that it is asked for. Close it even if this fails. */

@@ -71,6 +71,16 @@ static cuzk_status read_size_or_auto(void *field, const char *text) {
     return read_size(field, strcasecmp(text, "auto") == 0 ? "0" : text);
 }
 
+/* A lower limit would refuse a full WindowPoSt, and no request needs a higher one. */
+static cuzk_status read_request_limit(void *field, const char *text) {
+    uint64_t bytes;
+    CUZK_TRY(read_size(&bytes, text));
+    if (bytes < 128 * CUZK_MIB || bytes > CUZK_GIB)
+        return CUZK_FAIL(CUZK_ERR_INPUT, "\"%s\" is not from 128MiB to 1GiB", text);
+    *(uint64_t *)field = bytes;
+    return CUZK_OK;
+}
+
 static cuzk_status read_safety_margin(void *field, const char *text) {
     cuzk_engine_settings *engine = field;
     engine->safety_margin_is_set = true;
@@ -195,6 +205,7 @@ static const cuzk_table_row settings[] = {
     ONE("daemon.socket_mode", read_mode, socket_mode),
     LIST("daemon.allow", add_network, clear_networks, allow),
     ONE("daemon.max_connections", read_positive_count, max_connections),
+    ONE("daemon.max_request_bytes", read_request_limit, max_request_bytes),
     ONE("daemon.idle_timeout", read_positive_duration, idle_timeout_seconds),
     ONE("daemon.read_timeout", read_positive_duration, read_timeout_seconds),
     ONE("daemon.post_grace", read_duration, post_grace_seconds),
@@ -258,6 +269,7 @@ static const retired retired_variables[] = {
 void cuzk_config_defaults(cuzk_config *config) {
     *config = (cuzk_config){
         .max_connections = 512,
+        .max_request_bytes = 256 * CUZK_MIB,
         .idle_timeout_seconds = 600,
         .read_timeout_seconds = 60,
         .post_grace_seconds = 300,
@@ -390,6 +402,11 @@ void cuzk_config_start_log(const cuzk_config *config) {
         cuzk_log(CUZK_LOG_WARN, NULL, "%s", config->notes[i]);
     if (config->note_count > CUZK_MAX_NOTES)
         cuzk_log(CUZK_LOG_WARN, NULL, "%u more settings are not used", config->note_count - CUZK_MAX_NOTES);
+}
+
+cuzk_srs_source cuzk_config_srs(const cuzk_config *config) {
+    const cuzk_engine_settings engine = cuzk_config_engine(config);
+    return cuzk_engine_srs(&engine);
 }
 
 cuzk_engine_settings cuzk_config_engine(const cuzk_config *config) {

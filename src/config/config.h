@@ -34,6 +34,7 @@ typedef struct {
     cuzk_allow_list allow;
     cuzk_tls_files tls;
     unsigned max_connections;
+    uint64_t max_request_bytes;
     double idle_timeout_seconds, read_timeout_seconds, post_grace_seconds;
 
     char params_dir[PATH_MAX], cache_dir[PATH_MAX];
@@ -75,7 +76,8 @@ void cuzk_config_read_environment(cuzk_config *config);
 /* Configures the process's log, and writes the notes to it. The daemon does this itself. */
 void cuzk_config_start_log(const cuzk_config *config);
 
-/* The result points into `config`. */
+/* The results point into `config`. */
 cuzk_engine_settings cuzk_config_engine(const cuzk_config *config);
+cuzk_srs_source cuzk_config_srs(const cuzk_config *config);
 
 #endif

@@ -22,6 +22,7 @@ static void ask_each_stage(cuzk_engine *engine) {
     cuzk_advance_lanes(engine);
     cuzk_advance_witnesses(engine);
     cuzk_advance_decoding(engine);
+    cuzk_advance_aggregating(engine);
     cuzk_advance_lifecycle(engine);
     cuzk_advance_health(engine);
     cuzk_advance_delivery(engine);

@@ -17,7 +17,7 @@ typedef enum {
     CUZK_STAGE_WITNESS,
     CUZK_STAGE_QUOTIENT,
     CUZK_STAGE_SUMS,   /* a pass that jobs share is split among them */
-    CUZK_STAGE_VERIFY, /* blinding and the pairing check */
+    CUZK_STAGE_VERIFY, /* blinding, the pairing check and aggregating */
     CUZK_STAGES
 } cuzk_stage;
 
@@ -30,7 +30,7 @@ typedef struct {
     const char *circuit;            /* its name; empty if the request did not decode */
     cuzk_status status;             /* CUZK_OK is COMPLETED, CUZK_ERR_CANCELLED is CANCELLED, and any other is FAILED */
     const char *message;            /* empty on success */
-    const uint8_t *proof;           /* every partition verified, in order */
+    const uint8_t *proof;           /* verified: every partition's in order, or their aggregate */
     size_t proof_bytes;             /* 0 on failure */
     uint64_t bus_bytes, disk_bytes; /* what its steps moved to a GPU, and read of the key's file */
     double total_seconds;

@@ -2,7 +2,7 @@
 #ifndef CUZK_ENGINE_SETTINGS_H
 #define CUZK_ENGINE_SETTINGS_H
 
-#include "filecoin/circuit_id.h"
+#include "filecoin/srs_source.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -50,5 +50,14 @@ typedef struct {
 } cuzk_engine_settings;
 
 cuzk_engine_settings cuzk_engine_defaults(void);
+
+/* The SRS comes from where the other keys do. The result points into `settings`' folders. */
+static inline cuzk_srs_source cuzk_engine_srs(const cuzk_engine_settings *settings) {
+    return (cuzk_srs_source){.folder = settings->params_dir,
+                             .cache_directory = settings->cache_dir ? settings->cache_dir : settings->params_dir,
+                             .allow_unpublished = settings->allow_dev_params,
+                             .from_seed = settings->dev_keys,
+                             .seed = settings->dev_seed};
+}
 
 #endif

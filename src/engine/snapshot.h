@@ -52,7 +52,7 @@ typedef struct {
     bool stalled;        /* the watchdog has seen no progress */
     cuzk_interval life, decode, key;
     unsigned partition_count, partitions_done; /* 0 until decoded */
-    cuzk_partition_view partitions[CUZK_MAX_PARTITIONS];
+    cuzk_partition_view partitions[CUZK_MAX_CLAIM_PARTITIONS];
 } cuzk_job_view;
 
 typedef struct {

@@ -21,6 +21,9 @@ const cuzk_workload *cuzk_filecoin_workload(void) {
         .witness = cuzk_claim_witness,
         .compile = cuzk_circuit_compile,
         .published = cuzk_circuit_describe,
+        .partitions = cuzk_claim_partitions,
+        .wants_aggregate = cuzk_claim_wants_aggregate,
+        .aggregate = cuzk_claim_aggregate,
     };
     return &filecoin;
 }

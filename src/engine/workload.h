@@ -3,7 +3,7 @@
 #define CUZK_ENGINE_WORKLOAD_H
 
 #include "engine/settings.h"
-#include "filecoin/claim.h"
+#include "filecoin/aggregation.h"
 
 struct cuzk_workload {
     cuzk_status (*decode)(const cuzk_workers *workers, cuzk_claim **claim, const cuzk_request *request);
@@ -16,6 +16,10 @@ struct cuzk_workload {
                            const cuzk_claim *claim, unsigned partition);
     cuzk_status (*compile)(cuzk_circuit **circuit, cuzk_circuit_id id);
     const cuzk_circuit_info *(*published)(cuzk_circuit_id id); /* for the digests of its keys */
+    unsigned (*partitions)(const cuzk_claim *claim);
+    bool (*wants_aggregate)(const cuzk_claim *claim);
+    cuzk_status (*aggregate)(const cuzk_workers *workers, uint8_t *aggregate, const cuzk_claim *claim,
+                             const cuzk_vk *vk, const cuzk_srs *srs, cuzk_bytes proofs);
 };
 
 const cuzk_workload *cuzk_filecoin_workload(void);

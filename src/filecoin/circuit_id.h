@@ -12,6 +12,9 @@ typedef enum { CUZK_KIND_POREP = 1, CUZK_KIND_SNAP, CUZK_KIND_WINDOW_POST, CUZK_
 typedef enum { CUZK_SIZE_2K, CUZK_SIZE_8M, CUZK_SIZE_512M, CUZK_SIZE_32G, CUZK_SIZE_64G } cuzk_size;
 enum { CUZK_KINDS = 4, CUZK_SIZES = 5, CUZK_CIRCUITS = CUZK_KINDS * CUZK_SIZES, CUZK_MAX_PARTITIONS = 16 };
 
+/* Non-interactive PoRep uses the circuits of PoRep, for more partitions than any other request has. */
+enum { CUZK_MAX_CLAIM_PARTITIONS = 126 };
+
 typedef struct {
     cuzk_kind kind;
     cuzk_size size;
@@ -36,7 +39,7 @@ typedef struct {
     const char *key_stem; /* the keys are <stem>.params and <stem>.vk */
     cuzk_published_file params, vk;
     uint64_t sector_bytes;
-    unsigned partitions; /* in one request */
+    unsigned partitions; /* in one request, unless that is non-interactive: ask its claim */
 } cuzk_circuit_info;
 
 const cuzk_circuit_info *cuzk_circuit_describe(cuzk_circuit_id id);

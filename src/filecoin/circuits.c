@@ -49,7 +49,7 @@ static cuzk_status compare_inputs(const cuzk_filling *filling) {
 cuzk_status cuzk_claim_witness(const cuzk_workers *workers, const cuzk_witness *witness, const cuzk_circuit *circuit,
                                const cuzk_claim *claim, unsigned partition) {
     const cuzk_circuit_info *info = cuzk_circuit_describe(claim->circuit);
-    if (partition >= info->partitions || circuit->inputs != claim->input_count + 1)
+    if (partition >= claim->partitions || circuit->inputs != claim->input_count + 1)
         return CUZK_FAIL(CUZK_ERR_INTERNAL, "the circuit is not that of partition %u of %s", partition, info->name);
     cuzk_replay_step *steps = calloc(circuit->placement_count, sizeof *steps);
     if (!steps) return CUZK_OUT_OF_MEMORY();

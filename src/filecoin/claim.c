@@ -34,11 +34,13 @@ cuzk_status cuzk_claim_decode(const cuzk_workers *workers, cuzk_claim **claim, c
 }
 
 static size_t all_input_bytes(const cuzk_claim *claim) {
-    return cuzk_circuit_describe(claim->circuit)->partitions * claim->input_count * sizeof(cuzk_fr);
+    return (size_t)claim->partitions * claim->input_count * sizeof(cuzk_fr);
 }
 
-cuzk_status cuzk_claim_allocate(cuzk_claim *claim, cuzk_circuit_id circuit, size_t input_count, size_t storage_bytes) {
+cuzk_status cuzk_claim_allocate(cuzk_claim *claim, cuzk_circuit_id circuit, unsigned partitions, size_t input_count,
+                                size_t storage_bytes) {
     claim->circuit = circuit;
+    claim->partitions = partitions;
     claim->input_count = input_count;
     claim->inputs = calloc(1, all_input_bytes(claim));
     claim->storage_bytes = storage_bytes;
@@ -61,6 +63,14 @@ void cuzk_claim_free(cuzk_claim *claim) {
 
 cuzk_circuit_id cuzk_claim_circuit(const cuzk_claim *claim) {
     return claim->circuit;
+}
+
+unsigned cuzk_claim_partitions(const cuzk_claim *claim) {
+    return claim->partitions;
+}
+
+bool cuzk_claim_wants_aggregate(const cuzk_claim *claim) {
+    return claim->wants_aggregate;
 }
 
 size_t cuzk_claim_bytes(const cuzk_claim *claim) {

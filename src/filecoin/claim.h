@@ -19,6 +19,12 @@ void cuzk_claim_free(cuzk_claim *claim);
 
 cuzk_circuit_id cuzk_claim_circuit(const cuzk_claim *claim);
 
+/* Non-interactive PoRep has more than its circuit's other requests. */
+unsigned cuzk_claim_partitions(const cuzk_claim *claim);
+
+/* Whether the proof that is asked for is the aggregate of the partitions' proofs, rather than those in a row. */
+bool cuzk_claim_wants_aggregate(const cuzk_claim *claim);
+
 /* The host memory that it holds. */
 size_t cuzk_claim_bytes(const cuzk_claim *claim);
 

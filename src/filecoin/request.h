@@ -2,6 +2,7 @@
 #ifndef CUZK_FILECOIN_REQUEST_H
 #define CUZK_FILECOIN_REQUEST_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -24,6 +25,7 @@ typedef struct {
     cuzk_bytes randomness;
     uint32_t partition_index;
     cuzk_bytes comm_r_old, comm_r_new, comm_d_new;
+    bool partition_proofs; /* in place of the aggregate of a non-interactive PoRep */
 } cuzk_request;
 
 #endif

@@ -143,6 +143,7 @@ static const cuzk_json_member file_members[] = {
     FIELD("commROld", comm_r_old, bytes_rule),
     FIELD("commRNew", comm_r_new, bytes_rule),
     FIELD("commDNew", comm_d_new, bytes_rule),
+    FIELD("partitionProofs", partition_proofs, cuzk_json_bool),
     {"Phase1Out", &c1_rule, offsetof(file_reader, is_c1), NULL},
     {"SectorNum", &c1_sector_rule, offsetof(file_reader, c1_sector), NULL},
     {0},
@@ -180,6 +181,7 @@ static cuzk_status parse(cuzk_owned_request *owned, cuzk_bytes text, const cuzk_
         return CUZK_FAIL(CUZK_ERR_INPUT, "%s is not a field of SubmitProofRequest", r.other_key.text);
     if (overrides->has_miner_id) r.request.miner_id = overrides->miner_id;
     if (overrides->has_sector_number) r.request.sector_number = overrides->sector_number;
+    r.request.partition_proofs |= overrides->partition_proofs;
     owned->request = r.request;
     return CUZK_OK;
 }
@@ -256,6 +258,10 @@ static bool write_request(yajl_gen json, const cuzk_request *request) {
     write_u64(json, "sectorNumber", request->sector_number);
     write_u64(json, "minerId", request->miner_id);
     write_number(json, "partitionIndex", request->partition_index, NULL);
+    if (request->partition_proofs) {
+        write_text(json, "partitionProofs");
+        yajl_gen_bool(json, true);
+    }
     bool ok =
         write_bytes(json, "randomness", request->randomness) && write_bytes(json, "commROld", request->comm_r_old) &&
         write_bytes(json, "commRNew", request->comm_r_new) && write_bytes(json, "commDNew", request->comm_d_new) &&

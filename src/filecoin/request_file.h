@@ -7,14 +7,15 @@
 
 #include <stdbool.h>
 
-/* Room for the base64 of the largest message that the daemon takes, 256 MiB. */
-enum { CUZK_REQUEST_FILE_LIMIT = 384 << 20 };
+/* Room for the largest request, a non-interactive PoRep at 64 GiB, in base64. */
+enum { CUZK_REQUEST_FILE_LIMIT = 1 << 30 };
 
 /* What the user says of the sector, with --miner-id and --sector-number. Each replaces the file's value. A c1.json
  * names no miner, so it needs that one; its sector number is SectorNum unless given. */
 typedef struct {
     bool has_miner_id, has_sector_number;
     uint64_t miner_id, sector_number;
+    bool partition_proofs; /* --partition-proofs */
 } cuzk_request_overrides;
 
 /* Reads either form, told apart by its keys, in any spelling that proto3 JSON allows. It does not look inside the

@@ -5,6 +5,7 @@
 #include "base/utf8.h"
 #include "net/timer.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -213,12 +214,14 @@ static bool message_complete(const cuzk_call *call) {
 
 static void check_prefix(cuzk_call *call) {
     const uint32_t length = cuzk_grpc_message_length(call->head);
-    const uint32_t limit = call->method->admit ? CUZK_GRPC_MAX_MESSAGE_BYTES : CUZK_GRPC_SMALL_MESSAGE_BYTES;
+    const bool is_request = call->method->admit != NULL;
+    const uint64_t limit =
+        is_request ? call->connection->server->config->max_request_bytes : CUZK_GRPC_SMALL_MESSAGE_BYTES;
     if (call->head[0] != 0)
         cuzk_call_finish(call, CUZK_GRPC_UNIMPLEMENTED, "compressed messages are not supported");
     else if (length > limit)
-        cuzk_call_fail(call,
-                       CUZK_FAIL(CUZK_ERR_MEMORY, "the message has %u bytes, and the limit is %u", length, limit));
+        cuzk_call_fail(call, CUZK_FAIL(CUZK_ERR_MEMORY, "the message has %u bytes, and the limit is %" PRIu64 "%s",
+                                       length, limit, is_request ? ": see daemon.max_request_bytes" : ""));
 }
 
 static cuzk_status admit(cuzk_call *call) {

@@ -66,6 +66,7 @@ static cuzk_status to_message(Cuzk__V1__SubmitProofRequest *message, const cuzk_
     message->miner_id = request->miner_id;
     message->randomness = binary(request->randomness);
     message->partition_index = request->partition_index;
+    message->partition_proofs = request->partition_proofs;
     message->comm_r_old = binary(request->comm_r_old);
     message->comm_r_new = binary(request->comm_r_new);
     message->comm_d_new = binary(request->comm_d_new);

@@ -82,6 +82,7 @@ static cuzk_status convert(arena *block, const Cuzk__V1__SubmitProofRequest *mes
         .comm_r_old = bytes_of(message->comm_r_old),
         .comm_r_new = bytes_of(message->comm_r_new),
         .comm_d_new = bytes_of(message->comm_d_new),
+        .partition_proofs = message->partition_proofs,
     };
     return CUZK_OK;
 }

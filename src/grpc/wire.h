@@ -23,9 +23,9 @@ typedef enum {
 } cuzk_grpc_code;
 
 enum {
-    CUZK_GRPC_PREFIX_BYTES = 5, /* a compression flag and a big-endian length */
-    CUZK_GRPC_MAX_MESSAGE_BYTES = 256 << 20,
-    CUZK_GRPC_MAX_STATUS_TEXT = 4096, /* clients may refuse more than 8 KiB of headers */
+    CUZK_GRPC_PREFIX_BYTES = 5,            /* a compression flag and a big-endian length */
+    CUZK_GRPC_MAX_MESSAGE_BYTES = 1 << 30, /* a daemon takes only up to its daemon.max_request_bytes */
+    CUZK_GRPC_MAX_STATUS_TEXT = 4096,      /* clients may refuse more than 8 KiB of headers */
 };
 
 cuzk_grpc_code cuzk_grpc_code_of(cuzk_status status);

@@ -34,8 +34,9 @@ class Judged(Case):
                 run(CURIO, "-addr", address, "-o", proof, request)
                 reference("verify", request, proof, "--params", keys)
                 cuzk("verify", request, proof, "--params", keys)
-                good = proof.read_bytes()
-                proof.write_bytes(bytes([good[0] ^ 0x20]) + good[1:])  # the other sign of A: a point, but no proof
+                spoiled = bytearray(proof.read_bytes())
+                spoiled[-48] ^= 0x20  # the other sign of the last point: still a point, but no proof
+                proof.write_bytes(spoiled)
                 reference("verify", request, proof, "--params", keys, status=1)
 
     def assert_proved_in_memory(self, circuit: str, requests: list[Path]) -> None:
@@ -142,6 +143,26 @@ class PorepKeys(Judged):
 class Porep(Judged):
     def test_each_seal_type(self) -> None:
         self.assert_proved(small_requests("porep"), KEYS)
+
+
+class NonInteractive(Judged):
+    def setUp(self) -> None:
+        super().setUp()
+        self.keys = self.folder / "keys"
+        shutil.copytree(KEYS, self.keys, copy_function=os.symlink)
+        cuzk("setup", "inner-product", "--params", self.keys, "--partitions", 13)
+        reference("seal", 15, "--seed", 1, "-o", self.folder)
+        self.request = self.folder / "porep-2k-type15.json"
+
+    def test_a_sealed_sector(self) -> None:
+        self.assert_proved([self.request], self.keys)
+
+    def test_its_partitions_aggregate_later(self) -> None:
+        keys, aggregate = ("--params", self.keys, "--allow-dev-params"), self.folder / "aggregate"
+        with daemon(*keys) as address:
+            cuzk("prove", self.request, "--partition-proofs", "-o", self.folder, "--addr", address)
+        cuzk("aggregate", self.request, "--proofs", self.folder, "-o", aggregate, *keys)
+        reference("verify", self.request, aggregate, "--params", self.keys)
 
 
 class TheirPorep(Judged):

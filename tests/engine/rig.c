@@ -11,6 +11,8 @@
 
 test_rig rig;
 
+static const cuzk_workers alone;
+
 /* These two are slow to make, so a program's tests share them. */
 static cuzk_device *cpu;
 static cuzk_vk *vk;
@@ -193,6 +195,13 @@ void install(cuzk_circuit_id id) {
     install_for(id, toy_shared_circuit(), RIG_SEED);
 }
 
+void install_srs(size_t proofs) {
+    const cuzk_srs_path path = cuzk_srs_path_in(scratch_path("keys"));
+    mkdir(scratch_path("keys"), 0777);
+    unlink(path.text);
+    assert_ok(cuzk_srs_generate_file(&alone, path.text, RIG_SEED, proofs));
+}
+
 void rig_start_on_files(void) {
     rig.settings.dev_keys = false;
     rig.settings.params_dir = scratch_path("keys");
@@ -243,16 +252,8 @@ const cuzk_result *answer_to(const call *asked) {
     return asked->result;
 }
 
-void assert_proved(const call *asked) {
-    const cuzk_result *result = answer_to(asked);
-    assert_string_equal(result->message, "");
-    assert_int_equal(result->status, CUZK_OK);
-    cuzk_request request = asked->request;
-    request.miner_id = 0;
-    const cuzk_workers alone = {0};
-    cuzk_claim *claim = NULL;
-    assert_ok(toy_workload.decode(&alone, &claim, &request));
-    const unsigned partitions = cuzk_circuit_describe(toy_workload.circuit(claim))->partitions;
+static void assert_partitions_verify(const cuzk_result *result, const cuzk_claim *claim) {
+    const unsigned partitions = toy_workload.partitions(claim);
     assert_int_equal(result->proof_bytes, partitions * CUZK_PROOF_BYTES);
     for (unsigned i = 0; i < partitions; i++) {
         size_t count;
@@ -261,6 +262,30 @@ void assert_proved(const call *asked) {
         assert_ok(cuzk_proof_verify(&alone, vk, &accepted, result->proof + i * CUZK_PROOF_BYTES, inputs, count));
         assert_true(accepted);
     }
+}
+
+static void assert_aggregate_verifies(const cuzk_result *result, const cuzk_claim *claim) {
+    const cuzk_snarkpack_statement statement = toy_statement(claim, vk);
+    cuzk_srs *srs = NULL;
+    bool accepted = false;
+    assert_ok(cuzk_srs_generate(&alone, &srs, RIG_SEED, 2));
+    assert_ok(cuzk_snarkpack_verify(&alone, &accepted, srs, &statement, result->proof, result->proof_bytes));
+    assert_true(accepted);
+    cuzk_srs_free(srs);
+}
+
+void assert_proved(const call *asked) {
+    const cuzk_result *result = answer_to(asked);
+    assert_string_equal(result->message, "");
+    assert_int_equal(result->status, CUZK_OK);
+    cuzk_request request = asked->request;
+    request.miner_id &= QUIRKS_OF_FORM;
+    cuzk_claim *claim = NULL;
+    assert_ok(toy_workload.decode(&alone, &claim, &request));
+    if (toy_workload.wants_aggregate(claim))
+        assert_aggregate_verifies(result, claim);
+    else
+        assert_partitions_verify(result, claim);
     toy_workload.free(claim);
 }
 

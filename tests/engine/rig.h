@@ -66,6 +66,7 @@ void assert_within_budget(void);
 const char *key_path(cuzk_circuit_id circuit, const char *extension);
 void install_for(cuzk_circuit_id id, const cuzk_circuit *circuit, uint64_t seed);
 void install(cuzk_circuit_id id);
+void install_srs(size_t proofs);
 void rig_start_on_files(void);
 
 /* Valid until the next call. */

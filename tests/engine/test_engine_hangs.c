@@ -226,6 +226,22 @@ static void jobs_give_up_on_a_hung_key_after_the_watchdog(void **state) {
     wait_until(rig.events[CUZK_EVENT_STOPPED]);
 }
 
+static void a_hung_srs_fails_only_the_jobs_that_aggregate(void **state) {
+    (void)state;
+    install(SMALL_POREP);
+    install_srs(4);
+    rig.settings.watchdog_seconds = 0.05;
+    rig_start_on_files();
+    const cuzk_srs_path path = cuzk_srs_path_in(rig.settings.params_dir);
+    lose_file(path.text, false);
+    const call *hung = submit(SMALL_POREP, QUIRKS_OF_FORM);
+    wait_until(file_server.waiting);
+    assert_proved(submit(SMALL_POREP, QUIRK_MANY_PARTITIONS));
+    assert_failed(hung, CUZK_ERR_KEY, path.text);
+    cuzk_engine_drain(rig.engine);
+    wait_until(rig.events[CUZK_EVENT_STOPPED]);
+}
+
 static void a_hung_folder_is_unready_and_holds_up_nothing(void **state) {
     (void)state;
     install(WINNING);
@@ -254,6 +270,7 @@ int main(void) {
         hang_test(a_hung_file_leaves_the_lane_and_the_turn_to_other_keys),
         hang_test(jobs_give_up_on_a_file_that_hangs_while_it_is_streamed),
         hang_test(jobs_give_up_on_a_hung_key_after_the_watchdog),
+        hang_test(a_hung_srs_fails_only_the_jobs_that_aggregate),
         hang_test(a_hung_folder_is_unready_and_holds_up_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

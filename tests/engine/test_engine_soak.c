@@ -25,6 +25,12 @@ static cuzk_circuit_id any_circuit(unsigned *seed) {
     return circuits[below(seed, CUZK_COUNT_OF(circuits))];
 }
 
+static unsigned any_quirks(unsigned *seed, cuzk_circuit_id circuit) {
+    const unsigned fault = below(seed, 10) ? 0 : 1u << below(seed, 4);
+    if (circuit.kind != CUZK_KIND_POREP || below(seed, 4)) return fault;
+    return fault | QUIRK_MANY_PARTITIONS | (circuit.size == CUZK_SIZE_2K && below(seed, 2) ? QUIRK_AGGREGATE : 0);
+}
+
 static void count_key_answer(void *context, const cuzk_key_outcome *outcome) {
     (void)context, (void)outcome;
     key_calls_open--;
@@ -57,7 +63,8 @@ static void *run_client(void *argument) {
     for (unsigned burst = 0; burst < BURSTS; burst++) {
         call *calls[BURST_SIZE];
         for (unsigned i = 0; i < BURST_SIZE; i++) {
-            calls[i] = draft(any_circuit(seed), below(seed, 10) ? 0 : 1u << below(seed, 4));
+            const cuzk_circuit_id circuit = any_circuit(seed);
+            calls[i] = draft(circuit, any_quirks(seed, circuit));
             calls[i]->request.priority = below(seed, 4) ? 0 : (int)below(seed, 5);
             fates[calls[i] - rig.calls].refused = send_call(calls[i], true) == CUZK_ERR_BUSY;
         }
@@ -82,7 +89,7 @@ static void assert_answered_rightly(const call *asked) {
         return;
     }
     const cuzk_result *result = answer_to(asked);
-    const uint64_t quirks = asked->request.miner_id;
+    const uint64_t quirks = asked->request.miner_id & ~(uint64_t)QUIRKS_OF_FORM;
     if (its->cancelled)
         assert_failed(asked, CUZK_ERR_CANCELLED, "on request");
     else if (result->status == CUZK_ERR_DEVICE)
@@ -101,6 +108,7 @@ static void configure(unsigned round) {
     rig.settings.params_dir = scratch_path("keys");
     for (unsigned i = 0; !rig.settings.dev_keys && i < CUZK_COUNT_OF(circuits); i++)
         install(circuits[i]);
+    if (!rig.settings.dev_keys) install_srs(4);
     const uint64_t for_making = rig.settings.dev_keys ? 2 * making_bytes() + 2 * list_bytes() : 0;
     rig.vram_bytes = tight ? least_card(1, true) : card_for_lists(3, true, list_bytes());
 

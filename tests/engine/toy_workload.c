@@ -6,12 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_INPUTS = 8 };
+enum { MAX_INPUTS = 8, MAX_PARTITIONS = 3 * CUZK_MAX_PARTITIONS };
 
 typedef struct {
     cuzk_circuit_id circuit;
     uint64_t seed, quirks;
-    cuzk_fr inputs[CUZK_MAX_PARTITIONS][MAX_INPUTS];
+    unsigned partitions;
+    cuzk_fr inputs[MAX_PARTITIONS * MAX_INPUTS];
 } toy_claim;
 
 toy_controls toy;
@@ -30,18 +31,21 @@ const cuzk_circuit *toy_shared_circuit(void) {
 }
 
 static uint64_t partition_seed(const toy_claim *claim, unsigned partition) {
-    return claim->seed * CUZK_MAX_PARTITIONS + partition;
+    return claim->seed * MAX_PARTITIONS + partition;
 }
 
 static cuzk_status make_claim(cuzk_claim **out, cuzk_circuit_id id, uint64_t seed, uint64_t quirks) {
     const cuzk_circuit *circuit = toy_shared_circuit();
     toy_claim *claim = malloc(sizeof *claim);
     if (!claim) return CUZK_OUT_OF_MEMORY();
-    *claim = (toy_claim){.circuit = id, .seed = seed, .quirks = quirks};
-    for (unsigned i = 0; i < cuzk_circuit_describe(id)->partitions; i++) {
+    *claim =
+        (toy_claim){.circuit = id, .seed = seed, .quirks = quirks, .partitions = cuzk_circuit_describe(id)->partitions};
+    if (quirks & QUIRK_MANY_PARTITIONS) claim->partitions = claim->partitions * 5 / 2 + 1;
+    const size_t count = circuit->inputs - 1;
+    for (unsigned i = 0; i < claim->partitions; i++) {
         cuzk_witness witness;
         if (toy_witness_new(&witness, circuit, partition_seed(claim, i)) != CUZK_OK) abort();
-        memcpy(claim->inputs[i], witness.wides + 1, (circuit->inputs - 1) * sizeof(cuzk_fr));
+        memcpy(claim->inputs + i * count, witness.wides + 1, count * sizeof(cuzk_fr));
         free(witness.wides);
     }
     toy.claims++;
@@ -85,7 +89,7 @@ static size_t bytes_of(const cuzk_claim *claim) {
 
 static const cuzk_fr *inputs_of(const cuzk_claim *claim, unsigned partition, size_t *count) {
     *count = toy_shared_circuit()->inputs - 1;
-    return ((const toy_claim *)claim)->inputs[partition];
+    return ((const toy_claim *)claim)->inputs + partition * *count;
 }
 
 static cuzk_status build_witness(const cuzk_workers *workers, const cuzk_witness *witness, const cuzk_circuit *circuit,
@@ -99,7 +103,7 @@ static cuzk_status build_witness(const cuzk_workers *workers, const cuzk_witness
         claim->quirks & QUIRK_SLOW_WITNESS ? gate_pass(&toy.witnesses, until_cancelled, &own) : CUZK_OK;
     toy.building--;
     CUZK_TRY(status);
-    if ((claim->quirks & QUIRK_BAD_OPENING) && partition + 1 == cuzk_circuit_describe(claim->circuit)->partitions)
+    if ((claim->quirks & QUIRK_BAD_OPENING) && partition + 1 == claim->partitions)
         return CUZK_FAIL(CUZK_ERR_INPUT, "an opening is wrong");
     const uint64_t seed = partition_seed(claim, partition) + (claim->quirks & QUIRK_OTHER_INPUTS ? 1 : 0);
     CUZK_TRY(toy_witness_fill(witness, circuit, seed));
@@ -116,5 +120,28 @@ static const cuzk_circuit_info *published(cuzk_circuit_id id) {
     return toy.published.name ? &toy.published : cuzk_circuit_describe(id);
 }
 
-const cuzk_workload toy_workload = {decode,    sample,        free_claim, circuit_of, bytes_of,
-                                    inputs_of, build_witness, compile,    published};
+static unsigned partitions_of(const cuzk_claim *claim) {
+    return ((const toy_claim *)claim)->partitions;
+}
+
+static bool wants_aggregate(const cuzk_claim *claim) {
+    return ((const toy_claim *)claim)->quirks & QUIRK_AGGREGATE;
+}
+
+cuzk_snarkpack_statement toy_statement(const cuzk_claim *claim, const cuzk_vk *vk) {
+    cuzk_snarkpack_statement statement = {.vk = vk, .proofs = partitions_of(claim)};
+    statement.inputs = inputs_of(claim, 0, &statement.input_count);
+    memcpy(statement.binding, &((const toy_claim *)claim)->seed, sizeof(uint64_t));
+    return statement;
+}
+
+static cuzk_status aggregate(const cuzk_workers *workers, uint8_t *bytes, const cuzk_claim *claim, const cuzk_vk *vk,
+                             const cuzk_srs *srs, cuzk_bytes proofs) {
+    cuzk_workers own = *workers;
+    CUZK_TRY(gate_pass(&toy.aggregates, until_cancelled, &own));
+    const cuzk_snarkpack_statement statement = toy_statement(claim, vk);
+    return cuzk_snarkpack_prove(workers, bytes, srs, statement.binding, proofs.data, statement.proofs);
+}
+
+const cuzk_workload toy_workload = {decode,        sample,  free_claim, circuit_of,    bytes_of,        inputs_of,
+                                    build_witness, compile, published,  partitions_of, wants_aggregate, aggregate};

@@ -14,18 +14,25 @@ enum {
     QUIRK_SLOW_DECODE = 16, /* these two wait at the gates */
     QUIRK_SLOW_WITNESS = 32,
     QUIRK_LONG_COMPLAINT = 64,
+    QUIRK_MANY_PARTITIONS = 128, /* two and a half times as many as its circuit has, and one more */
+    QUIRK_AGGREGATE = 256,
 };
+
+/* Those that change what is to be proved, and are no fault. */
+enum { QUIRKS_OF_FORM = QUIRK_MANY_PARTITIONS | QUIRK_AGGREGATE };
 
 enum { TOY_LONG_COMPLAINT_BYTES = 400000 };
 
 typedef struct {
-    gate decodes, witnesses, compiles;
+    gate decodes, witnesses, compiles, aggregates;
     atomic_int claims, building, most_building, decoded;
     cuzk_circuit_info published; /* stands for every circuit's, if it has a name */
 } toy_controls;
 
 extern toy_controls toy;
 extern const cuzk_workload toy_workload;
+
+cuzk_snarkpack_statement toy_statement(const cuzk_claim *claim, const cuzk_vk *vk);
 
 /* Compiled once, and kept. */
 const cuzk_circuit *toy_shared_circuit(void);

@@ -164,7 +164,7 @@ cuzk_status decode_and_witness(void) {
         assert_non_null(compiled.memory);
     }
     const cuzk_witness witness = cuzk_witness_at(compiled.circuit, compiled.memory);
-    for (unsigned partition = 0; partition < cuzk_circuit_describe(id)->partitions; partition++) {
+    for (unsigned partition = 0; partition < cuzk_claim_partitions(claim); partition++) {
         CUZK_TRY(cuzk_claim_witness(&workers, &witness, compiled.circuit, claim, partition));
         uint32_t broken;
         assert_ok(cuzk_first_broken_row(&workers, &broken, compiled.circuit, &witness));
@@ -191,6 +191,7 @@ void assert_same_request(const cuzk_request *a, const cuzk_request *b) {
     assert_int_equal(a->sector_number, b->sector_number);
     assert_int_equal(a->miner_id, b->miner_id);
     assert_int_equal(a->partition_index, b->partition_index);
+    assert_int_equal(a->partition_proofs, b->partition_proofs);
     assert_same_bytes(a->vanilla_proof, b->vanilla_proof);
     assert_same_bytes(a->randomness, b->randomness);
     assert_same_bytes(a->comm_r_old, b->comm_r_old);

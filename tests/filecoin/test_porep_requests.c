@@ -1,5 +1,7 @@
 #include "fixture.h"
 
+#include "filecoin/stand_in.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -115,22 +117,61 @@ static void set_c1(const char *text) {
     set_c1_text(text, strlen(text));
 }
 
-static void non_interactive_types_are_refused_by_name(void **state) {
+static cuzk_request *load_non_interactive(void) {
+    cuzk_owned_request_free(&subject);
+    assert_ok(cuzk_stand_in_request(&subject, CUZK_SIZE_2K, 1));
+    return &subject.request;
+}
+
+static void a_non_interactive_type_has_more_partitions(void **state) {
     (void)state;
-    static const char *const names[] = {"StackedDrg2KiBV1_2_Feat_NonInteractivePoRep",
-                                        "StackedDrg2KiBV1_2_Feat_NiPoRep"};
-    for (size_t i = 0; i < CUZK_COUNT_OF(names); i++) {
+    load_non_interactive()->partition_proofs = true;
+    assert_decodes_as("porep-2k");
+    assert_int_equal(cuzk_claim_partitions(claim), 13);
+    assert_false(cuzk_claim_wants_aggregate(claim));
+
+    /* Go spells the name differently, and it may come after the proofs. */
+    load_non_interactive();
+    set_c1(replaced(c1_text(), "", "NonInteractivePoRep", "NiPoRep"));
+    respell((json_style){true, ""});
+    assert_ok(decode());
+    assert_int_equal(cuzk_claim_partitions(claim), 13);
+    assert_true(cuzk_claim_wants_aggregate(claim));
+    assert_fails(decode_and_witness(), CUZK_ERR_INPUT, "partition 0");
+
+    load("porep-2k-type5");
+    respell((json_style){true, ""});
+    assert_ok(decode());
+    assert_int_equal(cuzk_claim_partitions(claim), 1);
+    assert_false(cuzk_claim_wants_aggregate(claim));
+}
+
+static void a_stand_in_repeats_an_interactive_partition(void **state) {
+    (void)state;
+    const cuzk_request *request = load("porep-2k-type5");
+    cuzk_claim *longer = NULL;
+    assert_ok(decode());
+    assert_ok(cuzk_stand_in_decode(&(cuzk_workers){0}, &longer, request));
+    assert_int_equal(cuzk_claim_partitions(longer), 13);
+    assert_true(cuzk_claim_wants_aggregate(longer));
+    size_t count = 0;
+    const cuzk_fr *last = cuzk_claim_inputs(longer, 12, &count);
+    assert_memory_equal(last, cuzk_claim_inputs(claim, 0, &count), count * sizeof *last);
+    cuzk_claim_free(longer);
+}
+
+static void the_number_of_partitions_must_be_the_types(void **state) {
+    (void)state;
+    static const char name[] = "V1_2_Feat_NonInteractivePoRep";
+    for (int name_is_last = 0; name_is_last < 2; name_is_last++) {
+        load_non_interactive();
+        set_c1(replaced(c1_text(), "", name, "V1_1"));
+        respell((json_style){name_is_last, ""});
+        assert_refused("has 13 partitions, not 1");
         load("porep-2k-type5");
-        /* They have more partitions, and the name may come after those. */
-        set_c1(replaced(replaced(c1_text(), "", "StackedDrg2KiBV1_1", names[i]), "", "]]},\"comm_r\"",
-                        "],[1],[2]]},\"comm_r\""));
-        respell((json_style){true, ""});
-        assert_refused("seal type 15, StackedDrg2KiBV1_2_Feat_NonInteractivePoRep, is non-interactive");
-    }
-    for (unsigned type = 15; type < 20; type++) {
-        load("porep-2k-type5")->registered_proof = type;
-        assert_refused("V1_2_Feat_NonInteractivePoRep");
-        assert_refused(cuzk_size_name((cuzk_size)(type - 15)));
+        set_c1(replaced(c1_text(), "", "V1_1", name));
+        respell((json_style){name_is_last, ""});
+        assert_refused("has 1 partitions, not 13");
     }
 }
 
@@ -270,7 +311,9 @@ int main(void) {
         cmocka_unit_test(the_type_comes_from_the_c1_output),
         cmocka_unit_test(any_key_order_and_spacing_gives_the_same_claim),
         cmocka_unit_test(a_wrong_miner_or_sector_is_named),
-        cmocka_unit_test(non_interactive_types_are_refused_by_name),
+        cmocka_unit_test(a_non_interactive_type_has_more_partitions),
+        cmocka_unit_test(a_stand_in_repeats_an_interactive_partition),
+        cmocka_unit_test(the_number_of_partitions_must_be_the_types),
         cmocka_unit_test(damage_is_named_with_its_place),
         cmocka_unit_test(parents_must_be_the_graphs),
         cmocka_unit_test(damage_that_only_hashing_finds_is_named),

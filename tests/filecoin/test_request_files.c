@@ -25,6 +25,7 @@ static const cuzk_request every_field = {
     .comm_r_old = BYTES("old"),
     .comm_r_new = BYTES("new"),
     .comm_d_new = BYTES("data"),
+    .partition_proofs = true,
 };
 
 static const char canonical[] = "{\n"
@@ -36,6 +37,7 @@ static const char canonical[] = "{\n"
                                 "  \"sectorNumber\": \"18446744073709551615\",\n"
                                 "  \"minerId\": \"1000\",\n"
                                 "  \"partitionIndex\": 4294967295,\n"
+                                "  \"partitionProofs\": true,\n"
                                 "  \"randomness\": \"cg==\",\n"
                                 "  \"commROld\": \"b2xk\",\n"
                                 "  \"commRNew\": \"bmV3\",\n"
@@ -78,6 +80,7 @@ static void other_spellings_read_the_same(void **state) {
         "\xef\xbb\xbf{\r\n\t\"vanilla_proofs\" : "
         "[\"-_8\",\"\"],\r\n\"vanilla_proof\":\"_-_-\",\"comm_d_new\":\"ZGF0YQ\","
         "\"comm_r_new\":\"bmV3\",\"comm_r_old\":\"b2xk\",\"randomness\":\"cg\",\"partition_index\":\"4294967295\","
+        "\"partition_proofs\":true,"
         "\"miner_id\":1e3,\"sector_number\":18446744073709551615,\"priority\":3,\"registered_proof\":10.0,"
         "\"sector_size\":\"2.048E+3\",\"proof_kind\":3,\"request_id\":\"a \\\"b\\\"\\u000a\\u00e9\"}\r\n"));
     assert_same_request(&subject.request, &every_field);
@@ -98,6 +101,7 @@ static void faults_are_named(void **state) {
     (void)state;
     static const char *const cases[][2] = {
         {"", "is empty"},
+        {"{\"partitionProofs\":\"no\"}", "partitionProofs: found a string where true or false belongs"},
         {"{\"minerId\":1,}", "is not valid JSON near byte"},
         {"{} {}", "is not valid JSON"},
         {"[]", "found an array where an object belongs"},
@@ -173,7 +177,7 @@ static void a_c1_json_needs_its_miner(void **state) {
 
 static void overrides_replace_a_request_files_values(void **state) {
     (void)state;
-    assert_ok(parse_with(canonical, &(cuzk_request_overrides){true, true, 5, 6}));
+    assert_ok(parse_with(canonical, &(cuzk_request_overrides){true, true, 5, 6, false}));
     assert_int_equal(subject.request.miner_id, 5);
     assert_int_equal(subject.request.sector_number, 6);
 }

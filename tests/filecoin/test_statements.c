@@ -6,10 +6,12 @@
 #include "filecoin/post/statement.h"
 
 #include <endian.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { MOST_POREP_INPUTS = 3270 };
+enum { MOST_POREP_INPUTS = 327 * CUZK_MAX_CLAIM_PARTITIONS };
 
 static void circuit_names_round_trip(void **state) {
     (void)state;
@@ -77,6 +79,40 @@ static const cuzk_fr *porep_inputs(const cuzk_porep_statement *statement) {
     return inputs;
 }
 
+/* Returns the partition's first node. */
+static const cuzk_fr *check_commitments(yajl_val json, const cuzk_porep_statement *statement, const cuzk_fr *input) {
+    assert_true(cuzk_fr_equal(*input++, read_field(member(json, "replica_id"))));
+    assert_true(cuzk_fr_equal(*input++, statement->comm_d));
+    assert_true(cuzk_fr_equal(*input++, statement->comm_r));
+    return input;
+}
+
+/* The largest types have half a megabyte of nodes each, so the file has the SHA-256 of the reference's `nodes`, as
+ * compact JSON, in their place. */
+static void check_digest_of_nodes(yajl_val json, const cuzk_porep_statement *statement, const cuzk_fr *input) {
+    char *text = NULL;
+    size_t length = 0;
+    FILE *out = open_memstream(&text, &length);
+    for (unsigned k = 0; k < cuzk_porep_partitions(statement->size, statement->variant); k++) {
+        input = check_commitments(json, statement, input);
+        for (size_t i = 3; i < cuzk_porep_input_count(statement->size); i++) {
+            uint8_t bytes[32];
+            uint64_t node = 0;
+            cuzk_fr_to_bytes(bytes, *input);
+            memcpy(&node, bytes, sizeof node);
+            assert_true(cuzk_fr_equal(*input++, cuzk_fr_from_u64(node)));
+            fprintf(out, "%s%" PRIu64, i > 3 ? "," : k ? "],[" : "[[", node);
+        }
+    }
+    fputs("]]", out);
+    assert_int_equal(fclose(out), 0);
+    uint8_t wanted[32], got[32];
+    hex_to_bytes(wanted, member(json, "nodes_sha256")->u.string, sizeof wanted);
+    blst_sha256(got, (const uint8_t *)text, length);
+    assert_memory_equal(got, wanted, sizeof got);
+    free(text);
+}
+
 static void check_statement(yajl_val json, unsigned type) {
     assert_int_equal(member(json, "seal_type")->u.number.i, type);
     cuzk_porep_statement statement = {
@@ -91,14 +127,16 @@ static void check_statement(yajl_val json, unsigned type) {
     read_bytes(statement.ticket, member(json, "ticket"));
     read_bytes(statement.seed, member(json, "seed"));
     const cuzk_fr *input = porep_inputs(&statement);
+    if (cuzk_porep_challenge_count(&statement) == CUZK_POREP_MAX_CHALLENGES) {
+        check_digest_of_nodes(json, &statement, input);
+        return;
+    }
     yajl_val partitions = member(json, "nodes");
-    assert_int_equal(partitions->u.array.len, cuzk_porep_parameters_of(statement.size).partitions);
+    assert_int_equal(partitions->u.array.len, cuzk_porep_partitions(statement.size, statement.variant));
     for (size_t k = 0; k < partitions->u.array.len; k++) {
         yajl_val nodes = partitions->u.array.values[k];
         assert_int_equal(3 + nodes->u.array.len, cuzk_porep_input_count(statement.size));
-        assert_true(cuzk_fr_equal(*input++, read_field(member(json, "replica_id"))));
-        assert_true(cuzk_fr_equal(*input++, statement.comm_d));
-        assert_true(cuzk_fr_equal(*input++, statement.comm_r));
+        input = check_commitments(json, &statement, input);
         for (size_t i = 0; i < nodes->u.array.len; i++)
             assert_true(cuzk_fr_equal(*input++, cuzk_fr_from_u64((uint64_t)nodes->u.array.values[i]->u.number.i)));
     }
@@ -107,7 +145,7 @@ static void check_statement(yajl_val json, unsigned type) {
 static void every_seal_type_has_the_chains_inputs(void **state) {
     (void)state;
     char *rest = file_text("tests/data/statements.jsonl");
-    for (unsigned type = 0; type < 15; type++) {
+    for (unsigned type = 0; type < CUZK_SEAL_VARIANTS * CUZK_SIZES; type++) {
         yajl_val json = parse_json(strsep(&rest, "\n"));
         check_statement(json, type);
         yajl_tree_free(json);

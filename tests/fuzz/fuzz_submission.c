@@ -42,6 +42,7 @@ static void compare(const cuzk_request *ours, const Cuzk__V1__SubmitProofRequest
     require(ours->proof_kind == (int32_t)theirs->proof_kind && ours->priority == (int32_t)theirs->priority);
     require(ours->sector_size == theirs->sector_size && ours->registered_proof == theirs->registered_proof);
     require(ours->sector_number == theirs->sector_number && ours->miner_id == theirs->miner_id);
+    require(ours->partition_proofs == (theirs->partition_proofs != 0));
     require(ours->partition_index == theirs->partition_index && same(ours->randomness, theirs->randomness));
     require(same(ours->comm_r_old, theirs->comm_r_old) && same(ours->comm_r_new, theirs->comm_r_new));
     require(same(ours->comm_d_new, theirs->comm_d_new) && same(ours->vanilla_proof, theirs->vanilla_proof));

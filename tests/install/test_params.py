@@ -164,6 +164,48 @@ class Looking(Keys):
             self.assertIn(message, error("params", "check", *self.ours))
 
 
+class InnerProduct(Keys):
+    def setUp(self) -> None:
+        super().setUp()
+        made = Path(report("setup", "inner-product", "--params", self.folder / "made", "--partitions", 4)["srs"])
+        self.srs, self.content = self.keys / made.name, made.read_bytes()
+
+    def listed(self, *options: Word) -> tuple[str, bool]:
+        row = report("params", "list", *self.mainnet, *options)["srs"]
+        return row["state"], row["usable"]
+
+    def doctor(self, *words: Word, status: int) -> str:
+        options = "--device", "cpu", "--listen", f"unix://{self.folder}/socket", "--allow-dev-params"
+        return cuzk("doctor", *words, *options, *self.mainnet, status=status).stdout
+
+    def test_it_is_fetched_checked_and_listed(self) -> None:
+        self.assertEqual(self.listed(), ("missing", False))
+        self.manifest.write_text(json.dumps({self.srs.name: {"cid": "srs", "digest": digest(self.content)}}))
+        self.gateway.files, self.gateway.faults["srs"] = {"srs": self.content}, ["cut"]
+        cuzk("params", "fetch", "inner-product", *self.ours)
+        self.assertEqual(self.srs.read_bytes(), self.content)
+        self.assertTrue(report("params", "check", *self.ours)["valid"])
+        self.assertIn("not ae20310138f5ba81451d723f858e3797", cuzk("params", "check", *self.mainnet, status=1).stdout)
+        self.assertEqual(self.listed(), ("development", False))
+        self.assertEqual(self.listed("--allow-dev-params"), ("development", True))
+        os.truncate(self.srs, len(self.content) - 1)
+        self.assertEqual(self.listed("--allow-dev-params"), ("damaged", False))
+
+    def test_its_published_id_is_asked_for(self) -> None:
+        cuzk("params", "fetch", "inner-product", *self.mainnet, "--attempts", 1, status=2)
+        self.assertEqual(self.gateway.asked, [("Qmdq44DjcQnFfU3PJcdX7J49GCqcUYszr1TxMbHtAkvQ3g", 0)])
+
+    def test_the_doctor_needs_it_only_if_asked(self) -> None:
+        self.install()
+        self.assertNotIn("inner-product", self.doctor(status=0))
+        self.assertIn("params fetch inner-product", self.doctor("inner-product", status=1))
+        self.srs.write_bytes(self.content[:-1])
+        self.assertIn("cut short", self.doctor(status=0))
+        self.assertIn("cut short", self.doctor("inner-product", status=1))
+        self.srs.write_bytes(self.content)
+        self.assertIn("inner-product", self.doctor("inner-product", status=0))
+
+
 class Fetching(Keys):
     def test_only_what_is_missing_is_fetched(self) -> None:
         os.environ["IPFS_GATEWAY"] = self.gateway.url.removesuffix("/")

@@ -130,6 +130,8 @@ static void a_bad_value_gives_its_line(void **state) {
         {"daemon.socket_mode = 0o660", "in quotes"},
         {"daemon.allow = ['10.0.0.0/33']", "is not a network"},
         {"daemon.read_timeout = '0s'", "too short"},
+        {"daemon.max_request_bytes = '2GiB'", "is not from 128MiB to 1GiB"},
+        {"daemon.max_request_bytes = 0", "is not from 128MiB to 1GiB"},
         {"logging.level = 'loud'", "logging.level"},
         {"[gpus]\n[gpus]", "line 2"},
     };

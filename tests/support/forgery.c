@@ -62,3 +62,12 @@ void forge(uint8_t *proof, const cuzk_vk *vk, const cuzk_fr *inputs, const cuzk_
     else
         assert_ok(cuzk_proof_finish(vk, proof, &sums, &h));
 }
+
+void forge_claim(uint8_t *proofs, cuzk_vk **vk, const cuzk_claim *claim) {
+    for (unsigned k = 0; k < cuzk_claim_partitions(claim); k++) {
+        size_t count = 0;
+        const cuzk_fr *inputs = cuzk_claim_inputs(claim, k, &count);
+        if (!*vk) *vk = forgeable_key((uint32_t)count + 1);
+        forge(proofs + (size_t)k * CUZK_PROOF_BYTES, *vk, inputs, NULL);
+    }
+}

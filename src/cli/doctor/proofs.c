@@ -27,9 +27,20 @@ static bool check_key(cuzk_doctor *doctor, const cuzk_key_survey *key, const cha
     else if (key->state == CUZK_KEY_DAMAGED)
         cuzk_doctor_say(doctor, CUZK_PROBLEM, "keys", fix, "%s: %s", name, key->fault);
     else if (required)
-        cuzk_doctor_say(doctor, CUZK_PROBLEM, "keys", fix, "%s has no .params file in %s", name,
-                        doctor->config->params_dir);
+        cuzk_doctor_say(doctor, CUZK_PROBLEM, "keys", fix, "%s has no %s file in %s", name,
+                        cuzk_names_srs(name) ? ".srs" : ".params", doctor->config->params_dir);
     return key->usable;
+}
+
+/* Most provers never aggregate, so unless the SRS was asked about, a fault in it is only a warning. */
+static void check_srs(cuzk_doctor *doctor, bool required) {
+    const cuzk_key_survey srs = cuzk_srs_survey_of(doctor->config);
+    if (required || srs.usable)
+        check_key(doctor, &srs, CUZK_SRS_NAME, required);
+    else if (srs.state != CUZK_KEY_MISSING)
+        cuzk_doctor_say(doctor, CUZK_WARNING, "keys", "if you aggregate, run: cuzk doctor " CUZK_SRS_NAME,
+                        CUZK_SRS_NAME ", which only aggregates need, cannot be used: %s",
+                        *srs.fault ? srs.fault : "it is not the published key");
 }
 
 /* The thread's error message is the finding. */
@@ -68,6 +79,7 @@ void cuzk_doctor_check_keys(cuzk_doctor *doctor, const cuzk_workers *workers, cu
         *selection = (cuzk_selection){0};
         return;
     }
+    if (selection->has_srs) check_srs(doctor, required);
     bool any = false;
     for (unsigned i = 0; i < CUZK_CIRCUITS; i++) {
         if (!selection->has[i]) continue;

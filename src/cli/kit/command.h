@@ -42,6 +42,7 @@ cuzk_option_tables cuzk_command_tables(const cuzk_command *command);
 
 #define CUZK_PURPOSE_HELP "cuzk proves Filecoin's PoRep, SnapDeals, WindowPoSt and WinningPoSt for Curio."
 #define CUZK_CIRCUIT_HELP "A CIRCUIT is porep, snap, wpost or winning, a hyphen, and 2k, 8m, 512m, 32g or 64g."
+#define CUZK_SRS_HELP "In place of a CIRCUIT, inner-product is the SRS, which only aggregates need."
 #define CUZK_EXIT_HELP "The exit status is 0 for success or valid, 1 for invalid and 2 for an error."
 
 void cuzk_help_overview(void);

@@ -6,9 +6,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static cuzk_number miner_id, sector_number;
+static bool partition_proofs;
 
 /* An ID address is f0, or t0 on a test network, and then the number. Other addresses do not hold the number. */
 static cuzk_status read_miner(void *number, const char *text) {
@@ -25,6 +27,12 @@ const cuzk_option cuzk_request_options[] = {
     {0},
 };
 
+const cuzk_option cuzk_proof_form_options[] = {
+    {"partition-proofs", 0, NULL, cuzk_read_flag, &partition_proofs,
+     "non-interactive PoRep: the partitions' proofs, not their aggregate"},
+    {0},
+};
+
 cuzk_status cuzk_path_format(cuzk_path *path, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -32,6 +40,18 @@ cuzk_status cuzk_path_format(cuzk_path *path, const char *format, ...) {
     va_end(arguments);
     if (length < 0 || length >= PATH_MAX) return CUZK_FAIL(CUZK_ERR_INPUT, "the path %.80s... is too long", path->text);
     return CUZK_OK;
+}
+
+bool cuzk_same_file(const char *left, const char *right) {
+    struct stat a, b;
+    return stat(left, &a) == 0 && stat(right, &b) == 0 && S_ISREG(a.st_mode) && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+cuzk_status cuzk_proof_path_in(cuzk_path *path, const char *folder, const char *request) {
+    const char *slash = strrchr(request, '/'), *name = slash ? slash + 1 : request, *dot = strrchr(name, '.');
+    const size_t length = dot && strcmp(dot, ".json") == 0 ? (size_t)(dot - name) : strlen(name);
+    return cuzk_path_format(path, "%s/%.*s.proof", folder, (int)length, name);
 }
 
 cuzk_status cuzk_output_check(const char *path) {
@@ -45,7 +65,8 @@ cuzk_request_overrides cuzk_request_option_values(void) {
     return (cuzk_request_overrides){.has_miner_id = miner_id.given,
                                     .has_sector_number = sector_number.given,
                                     .miner_id = miner_id.value,
-                                    .sector_number = sector_number.value};
+                                    .sector_number = sector_number.value,
+                                    .partition_proofs = partition_proofs};
 }
 
 cuzk_status cuzk_request_load(cuzk_owned_request *request, const char *path) {

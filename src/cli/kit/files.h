@@ -15,10 +15,17 @@ typedef struct {
 
 cuzk_status cuzk_path_format(cuzk_path *path, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Whether both paths lead to one regular file. */
+bool cuzk_same_file(const char *left, const char *right);
+
+/* FOLDER/NAME.proof, for a request file named NAME or NAME.json. */
+cuzk_status cuzk_proof_path_in(cuzk_path *path, const char *folder, const char *request);
+
 /* Finds out before the long work whether its result could be written to this file. */
 cuzk_status cuzk_output_check(const char *path);
 
-extern const cuzk_option cuzk_request_options[]; /* --miner-id and --sector-number */
+extern const cuzk_option cuzk_request_options[];    /* --miner-id and --sector-number */
+extern const cuzk_option cuzk_proof_form_options[]; /* --partition-proofs */
 
 /* What those options say. */
 cuzk_request_overrides cuzk_request_option_values(void);

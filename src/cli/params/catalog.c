@@ -44,18 +44,21 @@ static cuzk_status read_field(char *value, size_t size, yajl_val manifest, const
     return CUZK_OK;
 }
 
-static cuzk_status look_up(cuzk_catalog_file *file, yajl_val manifest) {
-    if (manifest) {
-        const char *name = strrchr(file->path.text, '/') + 1;
+/* A parameters.json seldom lists the SRS, which all networks share. */
+static cuzk_status look_up(cuzk_catalog_file *file, yajl_val manifest, const cuzk_published_file *published) {
+    const char *name = strrchr(file->path.text, '/') + 1;
+    if (manifest && (!file->is_srs || yajl_tree_get(manifest, (const char *[]){name, NULL}, yajl_t_any))) {
         CUZK_TRY(read_field(file->digest.hex, sizeof file->digest.hex, manifest, name, "digest", "0123456789abcdef"));
         return read_field(file->content_id, sizeof file->content_id, manifest, name, "cid",
                           "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz");
     }
-    const cuzk_circuit_info *info = cuzk_circuit_describe(file->circuit);
-    const cuzk_published_file *published = file->is_vk ? &info->vk : &info->params;
     snprintf(file->digest.hex, sizeof file->digest.hex, "%s", published->digest);
     snprintf(file->content_id, sizeof file->content_id, "%s", published->content_id);
     return CUZK_OK;
+}
+
+static bool is_absent(const cuzk_catalog_file *file) {
+    return access(file->path.text, F_OK) != 0 && errno == ENOENT;
 }
 
 static cuzk_status fill(cuzk_catalog *catalog, const cuzk_invocation *call, const char *folder, yajl_val manifest) {
@@ -68,12 +71,18 @@ static cuzk_status fill(cuzk_catalog *catalog, const cuzk_invocation *call, cons
         if (!selection.has[i / 2] || (vk_only && !file->is_vk)) continue;
         const char *extension = file->is_vk ? "vk" : "params";
         file->path = cuzk_key_path_in(folder, file->circuit, extension);
-        if (!call->operand_count && access(file->path.text, F_OK) != 0 && errno == ENOENT) continue;
-        snprintf(file->label, sizeof file->label, "%s.%s", cuzk_circuit_describe(file->circuit)->name, extension);
-        CUZK_TRY(look_up(file, manifest));
+        if (!call->operand_count && is_absent(file)) continue;
+        const cuzk_circuit_info *info = cuzk_circuit_describe(file->circuit);
+        snprintf(file->label, sizeof file->label, "%s.%s", info->name, extension);
+        CUZK_TRY(look_up(file, manifest, file->is_vk ? &info->vk : &info->params));
         catalog->count++;
     }
-    return CUZK_OK;
+    cuzk_catalog_file *srs = &catalog->files[catalog->count];
+    *srs = (cuzk_catalog_file){.is_srs = true, .label = CUZK_SRS_NAME ".srs"};
+    snprintf(srs->path.text, sizeof srs->path.text, "%s", cuzk_srs_path_in(folder).text);
+    if (!selection.has_srs || (!call->operand_count && (vk_only || is_absent(srs)))) return CUZK_OK;
+    catalog->count++;
+    return look_up(srs, manifest, &cuzk_published_srs);
 }
 
 cuzk_status cuzk_catalog_make(cuzk_catalog *catalog, const cuzk_invocation *call, const char *folder) {
@@ -93,7 +102,7 @@ void cuzk_catalog_report(cuzk_report *report, const cuzk_catalog_file *file, con
         return;
     }
     cuzk_report_object(report, NULL);
-    cuzk_report_text(report, "circuit", cuzk_circuit_describe(file->circuit)->name);
+    cuzk_report_text(report, "circuit", file->is_srs ? CUZK_SRS_NAME : cuzk_circuit_describe(file->circuit)->name);
     cuzk_report_text(report, "path", file->path.text);
     cuzk_report_text(report, "state", state);
     if (fault) cuzk_report_text(report, "reason", fault);

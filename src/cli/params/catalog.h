@@ -6,16 +6,18 @@
 
 typedef struct {
     cuzk_circuit_id circuit;
-    bool is_vk;
-    char label[32]; /* "porep-32g.vk" */
+    bool is_vk, is_srs; /* the SRS has no circuit */
+    char label[32];     /* "porep-32g.vk" */
     cuzk_key_file_path path;
     cuzk_digest digest;
     char content_id[128];
 } cuzk_catalog_file;
 
-/* Each .vk comes before its .params. */
+enum { CUZK_CATALOG_FILES = 2 * CUZK_CIRCUITS + 1 };
+
+/* Each .vk comes before its .params, and the SRS is last. */
 typedef struct {
-    cuzk_catalog_file files[2 * CUZK_CIRCUITS];
+    cuzk_catalog_file files[CUZK_CATALOG_FILES];
     size_t count;
 } cuzk_catalog;
 

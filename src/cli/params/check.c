@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     cuzk_catalog catalog;
-    verdict verdicts[2 * CUZK_CIRCUITS];
+    verdict verdicts[CUZK_CATALOG_FILES];
     const char *cache_directory;
 } checking;
 

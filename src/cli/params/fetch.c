@@ -28,6 +28,9 @@ typedef struct {
 /* What may follow a key's last section: a ceremony's transcript takes under 1 KiB for each participant. */
 enum { MAX_TRANSCRIPT_BYTES = 16 << 20, MAX_STALL_SECONDS = 86400 };
 
+/* The SRS should have 288 MiB. */
+enum { MAX_SRS_BYTES = 1 << 30 };
+
 static bool replace;
 static cuzk_number attempts = {.value = 8, .min = 1, .max = 1000};
 static double stall_seconds = 60;
@@ -61,7 +64,8 @@ static cuzk_status read_gateways(gateways *list) {
 static cuzk_status bound_length(cuzk_download *download, const cuzk_catalog_file *file) {
     download->least_bytes = cuzk_vk_file_bytes(1);
     download->most_bytes = cuzk_vk_file_bytes(CUZK_MAX_INPUTS);
-    if (file->is_vk) return CUZK_OK;
+    if (file->is_srs) download->most_bytes = MAX_SRS_BYTES;
+    if (file->is_vk || file->is_srs) return CUZK_OK;
     cuzk_circuit *circuit = NULL;
     CUZK_TRY(cuzk_circuit_compile(&circuit, file->circuit));
     download->least_bytes = cuzk_params_layout_for(circuit).end;

@@ -11,6 +11,7 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 const cuzk_option cuzk_folder_options[] = {
@@ -27,8 +28,13 @@ cuzk_status cuzk_params_settings(cuzk_config **config) {
 cuzk_status cuzk_selection_read(cuzk_selection *selection, const cuzk_invocation *call) {
     for (unsigned i = 0; i < CUZK_CIRCUITS; i++)
         selection->has[i] = call->operand_count == 0;
+    selection->has_srs = call->operand_count == 0;
     for (size_t operand = 0; operand < call->operand_count; operand++) {
         const char *word = call->operands[operand];
+        if (cuzk_names_srs(word)) {
+            selection->has_srs = true;
+            continue;
+        }
         bool is_size = false;
         for (unsigned i = 0; i < CUZK_CIRCUITS; i++)
             if (cuzk_circuit_has_size(cuzk_circuit_at(i), word)) is_size = selection->has[i] = true;
@@ -49,10 +55,9 @@ static bool is_absent(const cuzk_config *config, cuzk_circuit_id id, const char 
     return access(cuzk_key_path_in(config->params_dir, id, extension).text, F_OK) != 0 && errno == ENOENT;
 }
 
-static cuzk_status check_readable(const cuzk_config *config, cuzk_circuit_id id, const char *extension) {
-    const cuzk_key_file_path path = cuzk_key_path_in(config->params_dir, id, extension);
-    if (access(path.text, R_OK) == 0 || errno == ENOENT) return CUZK_OK;
-    return CUZK_FAIL(CUZK_ERR_IO, "this user cannot read %s: %m", path.text);
+static cuzk_status check_readable(const char *path) {
+    if (access(path, R_OK) == 0 || errno == ENOENT) return CUZK_OK;
+    return CUZK_FAIL(CUZK_ERR_IO, "this user cannot read %s: %m", path);
 }
 
 /* Curio downloads many parts at once into a file of full length, so an interruption leaves gaps. A sound key has no
@@ -84,7 +89,8 @@ static cuzk_key_survey faulty(cuzk_key_state state, uint64_t bytes) {
 cuzk_key_survey cuzk_key_survey_of(const cuzk_workers *workers, const cuzk_config *config, cuzk_circuit_id id) {
     if (is_absent(config, id, "params"))
         return (cuzk_key_survey){.state = is_absent(config, id, "vk") ? CUZK_KEY_MISSING : CUZK_KEY_VK_ONLY};
-    if (check_readable(config, id, "params") != CUZK_OK || check_readable(config, id, "vk") != CUZK_OK)
+    if (check_readable(cuzk_key_path_in(config->params_dir, id, "params").text) != CUZK_OK ||
+        check_readable(cuzk_key_path_in(config->params_dir, id, "vk").text) != CUZK_OK)
         return faulty(CUZK_KEY_UNREADABLE, 0);
     const cuzk_engine_settings any_files = {
         .params_dir = config->params_dir, .allow_dev_params = true, .workload = cuzk_filecoin_workload()};
@@ -97,6 +103,24 @@ cuzk_key_survey cuzk_key_survey_of(const cuzk_workers *workers, const cuzk_confi
     survey.state = cuzk_vk_is_published(vk, cuzk_circuit_describe(id)) ? CUZK_KEY_PUBLISHED : CUZK_KEY_DEVELOPMENT;
     survey.usable = survey.state == CUZK_KEY_PUBLISHED || config->engine.allow_dev_params;
     cuzk_vk_free(vk);
+    return survey;
+}
+
+cuzk_key_survey cuzk_srs_survey_of(const cuzk_config *config) {
+    const cuzk_srs_path path = cuzk_srs_path_in(config->params_dir);
+    struct stat about = {0};
+    if (stat(path.text, &about) != 0 && errno == ENOENT) return (cuzk_key_survey){.state = CUZK_KEY_MISSING};
+    if (check_readable(path.text) != CUZK_OK) return faulty(CUZK_KEY_UNREADABLE, 0);
+    const cuzk_srs_source any_file = {config->params_dir, cuzk_digest_folder(config), .allow_unpublished = true};
+    cuzk_key_survey survey = {.bytes = (uint64_t)about.st_size};
+    cuzk_srs *srs = NULL;
+    bool published = false;
+    if (look_for_gaps(path.text, survey.bytes) != CUZK_OK ||
+        cuzk_srs_load(&(cuzk_workers){0}, &srs, &published, &any_file, 0) != CUZK_OK)
+        return faulty(CUZK_KEY_DAMAGED, survey.bytes);
+    cuzk_srs_free(srs);
+    survey.state = published ? CUZK_KEY_PUBLISHED : CUZK_KEY_DEVELOPMENT;
+    survey.usable = published || config->engine.allow_dev_params;
     return survey;
 }
 

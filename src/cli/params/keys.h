@@ -6,7 +6,7 @@
 #include "cli/kit/files.h"
 #include "config/config.h"
 
-#define CUZK_SELECTION_HELP "A sector size, such as 32g, stands for its four circuits."
+#define CUZK_SELECTION_HELP "A sector size, such as 32g, stands for its four circuits.\n" CUZK_SRS_HELP
 
 extern const cuzk_option cuzk_folder_options[]; /* --params */
 
@@ -16,9 +16,10 @@ cuzk_status cuzk_params_settings(cuzk_config **config);
 /* By cuzk_circuit_index. */
 typedef struct {
     bool has[CUZK_CIRCUITS];
+    bool has_srs;
 } cuzk_selection;
 
-/* The operands are circuits and sector sizes. None selects everything. */
+/* The operands are circuits, sector sizes and the SRS. None selects everything. */
 cuzk_status cuzk_selection_read(cuzk_selection *selection, const cuzk_invocation *call);
 
 typedef enum {
@@ -41,6 +42,9 @@ typedef struct {
 
 /* Quick: reads the .vk, and the counts and some samples of the .params file, and hashes nothing large. */
 cuzk_key_survey cuzk_key_survey_of(const cuzk_workers *workers, const cuzk_config *config, cuzk_circuit_id id);
+
+/* Hashes the file, unless its digest is remembered. */
+cuzk_key_survey cuzk_srs_survey_of(const cuzk_config *config);
 
 const char *cuzk_digest_folder(const cuzk_config *config);
 

@@ -19,8 +19,12 @@ static void print_row(const char *circuit, const cuzk_key_survey *key) {
     putchar('\n');
 }
 
-static void report_row(cuzk_report *report, const char *circuit, const cuzk_key_survey *key) {
-    cuzk_report_object(report, NULL);
+static void report_row(cuzk_report *report, const char *member, const char *circuit, const cuzk_key_survey *key) {
+    if (!cuzk_report_is_json(report)) {
+        print_row(circuit, key);
+        return;
+    }
+    cuzk_report_object(report, member);
     cuzk_report_text(report, "circuit", circuit);
     cuzk_report_flag(report, "usable", key->usable);
     cuzk_report_text(report, "state", cuzk_key_state_name(key->state));
@@ -46,10 +50,13 @@ static cuzk_status run(cuzk_invocation *call) {
         const char *name = cuzk_circuit_describe(cuzk_circuit_at(i))->name;
         const cuzk_key_survey key = cuzk_key_survey_of(&(cuzk_workers){0}, config, cuzk_circuit_at(i));
         any |= key.state > CUZK_KEY_VK_ONLY;
-        if (json)
-            report_row(call->report, name, &key);
-        else
-            print_row(name, &key);
+        report_row(call->report, NULL, name, &key);
+    }
+    if (json) cuzk_report_close(call->report);
+    if (selection.has_srs) {
+        const cuzk_key_survey srs = cuzk_srs_survey_of(config);
+        any |= srs.state != CUZK_KEY_MISSING;
+        report_row(call->report, "srs", CUZK_SRS_NAME, &srs);
     }
     const char *elsewhere = any ? NULL : cuzk_key_folder_elsewhere(config->params_dir);
     if (elsewhere)

@@ -15,10 +15,28 @@ static void take_pinned_block(cuzk_engine *engine, cuzk_job *job) {
     cuzk_note_change(engine);
 }
 
+static bool is_window_full(const cuzk_engine *engine, const cuzk_job *job) {
+    const unsigned partitions = cuzk_circuit_describe(cuzk_circuit_at(job->circuit))->partitions;
+    const unsigned devices = cuzk_mask_count(cuzk_usable_devices(engine));
+    return cuzk_policy_rivals(engine->jobs->queue, job) >=
+           cuzk_policy_window(&engine->settings, job->kind, partitions, devices);
+}
+
+/* Lets in the job, or as many subjobs as its window takes. False if a block is lacking. */
 static bool admit(cuzk_engine *engine, cuzk_job *job) {
-    job->block = cuzk_block_take(engine, job->circuit);
-    if (job->block) cuzk_job_set_phase(engine, job, CUZK_JOB_ADMITTED);
-    return job->block != NULL;
+    while (job->phase == CUZK_JOB_DECODED && !job->ended && !is_window_full(engine, job)) {
+        cuzk_witness_block *block = cuzk_block_take(engine, job->circuit);
+        if (!block) return false;
+        cuzk_job *admitted = job->partition_count ? job : cuzk_subjob_new(engine, job);
+        if (admitted) {
+            admitted->block = block;
+            cuzk_job_set_phase(engine, admitted, CUZK_JOB_ADMITTED);
+        } else {
+            cuzk_block_release(engine, block);
+            cuzk_job_end(engine, job, CUZK_OUT_OF_MEMORY());
+        }
+    }
+    return true;
 }
 
 /* A warm-up is for one device, which may fail or lose the key meanwhile. */
@@ -38,7 +56,7 @@ void cuzk_advance_admission(cuzk_engine *engine) {
     }
     bool starved = false, full[CUZK_LANES] = {false}, decoding[CUZK_KINDS] = {false};
     for (cuzk_job *job = engine->jobs->queue; job; job = job->next) {
-        if (job->ended) continue;
+        if (job->ended || job->phase == CUZK_JOB_DIVIDED) continue;
         /* Requests of one kind decode side by side, and the quicker one must not take the other's turn. */
         bool *behind_a_decode = &decoding[cuzk_kind_index(job->kind)];
         *behind_a_decode |= !cuzk_job_is_decoded(job);
@@ -49,15 +67,13 @@ void cuzk_advance_admission(cuzk_engine *engine) {
         if (job->phase == CUZK_JOB_ADMITTED) {
             if (!job->block_is_pinned) take_pinned_block(engine, job);
             obstacle = ask_for_key(engine, job);
-        } else if (job->key_is_stalled) {
+        } else if (job->key_is_stalled || cuzk_job_lacks_srs(job)) {
             obstacle = CUZK_OBSTACLE_KEY;
         } else if (!starved && !full[lane] && !*behind_a_decode) {
 
             obstacle = ask_for_key(engine, job);
-            full[lane] = cuzk_policy_rivals(engine->jobs->queue, job) >=
-                         cuzk_policy_window(&engine->settings, job->kind, job->partition_count, devices);
-            if (obstacle == CUZK_OBSTACLE_NONE && !full[lane] && !job->ended && !admit(engine, job))
-                obstacle = CUZK_OBSTACLE_MEMORY;
+            full[lane] = is_window_full(engine, job);
+            if (obstacle == CUZK_OBSTACLE_NONE && !admit(engine, job)) obstacle = CUZK_OBSTACLE_MEMORY;
         }
         cuzk_job_set_obstacle(engine, job, obstacle);
         starved |= obstacle == CUZK_OBSTACLE_MEMORY;

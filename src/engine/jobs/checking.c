@@ -91,7 +91,11 @@ static void check_task(cuzk_engine *engine, void *subject) {
     } else {
         device->partitions_proved += !job->warm_up_for;
         if (device->blamed_pass < partition->pass) cuzk_device_succeeded(device);
-        if (cuzk_job_count(job, CUZK_PHASE_DONE) == job->partition_count) cuzk_job_end(engine, job, CUZK_OK);
+        if (cuzk_job_count(job, CUZK_PHASE_DONE) < job->partition_count) return;
+        if (job->parent)
+            cuzk_subjob_finish(engine, job);
+        else
+            cuzk_job_end(engine, job, CUZK_OK);
     }
 }
 

@@ -1,13 +1,19 @@
 /* A job's first stage: its request becomes a claim. */
 #include "engine/jobs/private.h"
 
+#include <stdlib.h>
+
 enum { MAX_POST_DECODES = 4 };
 
 static void take_claim(cuzk_engine *engine, cuzk_job *job, cuzk_circuit_id id) {
     const cuzk_circuit_info *info = cuzk_circuit_describe(id);
     cuzk_job_set_phase(engine, job, CUZK_JOB_DECODED);
     job->circuit = cuzk_circuit_index(id);
-    job->partition_count = job->record->view.partition_count = info->partitions;
+    const unsigned partitions = job->record->view.partition_count = engine->workload->partitions(job->claim);
+    job->wants_aggregate = engine->workload->wants_aggregate(job->claim);
+    job->partition_count = partitions > info->partitions || job->wants_aggregate ? 0 : partitions;
+    job->record->proof_bytes = (size_t)partitions * CUZK_PROOF_BYTES;
+    if (!(job->record->proof = malloc(job->record->proof_bytes))) cuzk_job_end(engine, job, CUZK_OUT_OF_MEMORY());
     job->record->result.circuit = job->record->view.circuit = info->name;
     if (!job->warm_up_for)
         cuzk_budget_adjust(&engine->budget, CUZK_USE_REQUESTS, &job->charged_bytes,
@@ -48,7 +54,7 @@ static bool has_turn(const cuzk_engine *engine, const cuzk_job *job) {
     if (engine->settings.pipeline || !cuzk_is_sealing(job->kind)) return true;
     unsigned ahead = 0;
     for (const cuzk_job *other = engine->jobs->queue; other != job; other = other->next)
-        ahead += cuzk_is_sealing(other->kind) && !other->key_is_stalled;
+        ahead += cuzk_is_sealing(other->kind) && !other->parent && !other->key_is_stalled;
     return ahead < cuzk_policy_window(&engine->settings, job->kind, 1, engine->device_count);
 }
 

@@ -55,10 +55,8 @@ static void close_record(cuzk_engine *engine, cuzk_job *job) {
     view->life.end = now;
     view->stalled = false;
     view->state = status == CUZK_OK ? "completed" : status == CUZK_ERR_CANCELLED ? "cancelled" : "failed";
-    view->partitions_done = cuzk_job_count(job, CUZK_PHASE_DONE);
-    for (unsigned i = 0; i < job->partition_count; i++)
-        view->partitions[i].state =
-            job->partitions[i].phase == CUZK_PHASE_DONE ? CUZK_PARTITION_DONE : CUZK_PARTITION_FAILED;
+    for (unsigned i = 0; i < view->partition_count; i++)
+        if (view->partitions[i].state != CUZK_PARTITION_DONE) view->partitions[i].state = CUZK_PARTITION_FAILED;
     record->result.total_seconds = now - job->arrival;
     if (job->warm_up_for) {
         cuzk_key_calls_warmed_up(job->warm_up_for, &record->result);
@@ -81,13 +79,9 @@ static void deliver_job_unlocking(cuzk_engine *engine, cuzk_job *job) {
     if (job->submission.release) job->submission.release(job->submission.release_context);
     cuzk_lock(engine);
 
-    cuzk_job **link = &engine->jobs->queue;
-    while (*link != job)
-        link = &(*link)->next;
-    *link = job->next;
+    cuzk_job_dequeue(engine, job);
     cuzk_budget_refund(&engine->budget, CUZK_USE_REQUESTS, job->charged_bytes);
-    if (job->block) cuzk_block_release(engine, job->block);
-    cuzk_note_change(engine);
+    cuzk_aggregating_forget(engine, job);
     close_record(engine, job);
 
     cuzk_unlock(engine);
@@ -142,6 +136,8 @@ static void deliver_task(cuzk_engine *engine, void *unused) {
     cuzk_key_call **call = key_call_due(engine);
     if (events)
         deliver_event_unlocking(engine, (cuzk_engine_event)__builtin_ctz(events));
+    else if (job && job->parent)
+        cuzk_subjob_free(engine, job);
     else if (job)
         deliver_job_unlocking(engine, job);
     else if (call)

@@ -20,7 +20,8 @@ static void keep_later(cuzk_named *best, cuzk_named other) {
 cuzk_named cuzk_name_look_up(cuzk_engine *engine, const char *id) {
     cuzk_named best = {0};
     for (cuzk_job *job = engine->jobs->queue; job; job = job->next)
-        if (!job->warm_up_for && answers_to(job->record, id)) keep_later(&best, (cuzk_named){job->record, job});
+        if (cuzk_job_is_requested(job) && answers_to(job->record, id))
+            keep_later(&best, (cuzk_named){job->record, job});
     for (cuzk_record *record = engine->jobs->records; record; record = record->older)
         if (answers_to(record, id)) keep_later(&best, (cuzk_named){record, NULL});
     return best;

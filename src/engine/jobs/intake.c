@@ -18,7 +18,7 @@ static cuzk_status add_job(cuzk_engine *engine, cuzk_job **out, const cuzk_submi
     const cuzk_kind kind = (cuzk_kind)request->proof_kind;
     unsigned live[CUZK_KINDS] = {0};
     for (const cuzk_job *job = engine->jobs->queue; job; job = job->next)
-        live[cuzk_kind_index(job->kind)] += !job->warm_up_for;
+        live[cuzk_kind_index(job->kind)] += cuzk_job_is_requested(job);
 
     /* Until it is decoded, the claim is taken to be as large as the payload. */
     const uint64_t payload = payload_bytes(request), message = cuzk_max(submission->reserved_bytes, payload);
@@ -63,7 +63,7 @@ static cuzk_status accept_request(cuzk_engine *engine, cuzk_receipt *receipt, co
     if (submission->done && !waiter) return CUZK_OUT_OF_MEMORY();
 
     for (const cuzk_job *job = engine->jobs->queue; job; job = job->next)
-        receipt->queue_position += job->phase != CUZK_JOB_ADMITTED && !job->warm_up_for;
+        receipt->queue_position += !cuzk_job_has_begun(job) && cuzk_job_is_requested(job);
     cuzk_job *job = twin;
     receipt->shared = job != NULL;
     const cuzk_status status = job ? CUZK_OK : add_job(engine, &job, submission);
@@ -147,7 +147,7 @@ cuzk_cancel_outcome cuzk_engine_cancel(cuzk_engine *engine, const char *job_id) 
     cuzk_job *job = named.job;
     cuzk_cancel_outcome outcome = named.record ? CUZK_CANCEL_ENDED : CUZK_CANCEL_UNKNOWN;
     if (job && !job->ended) {
-        outcome = job->phase == CUZK_JOB_ADMITTED ? CUZK_CANCEL_RUNNING : CUZK_CANCEL_QUEUED;
+        outcome = cuzk_job_has_begun(job) ? CUZK_CANCEL_RUNNING : CUZK_CANCEL_QUEUED;
         cuzk_job_end(engine, job, CUZK_FAIL(CUZK_ERR_CANCELLED, "cancelled on request"));
     }
     cuzk_unlock(engine);

@@ -12,6 +12,8 @@ static void check_counts(const cuzk_engine *engine) {
         request_bytes += job->charged_bytes;
         in_steps += cuzk_job_count_among(job, IN_A_STEP);
         CUZK_INVARIANT(!job->next || job->rank < job->next->rank);
+        CUZK_INVARIANT(!job->subjobs || (job->next && job->next->parent == job));
+        CUZK_INVARIANT(!job->parent || job->ended || !job->parent->ended);
         CUZK_INVARIANT(job->tasks >= cuzk_job_count_among(job, IN_A_STEP | ON_THE_CPU));
         CUZK_INVARIANT(job->block_is_pinned || cuzk_job_count(job, CUZK_PHASE_PENDING) == job->partition_count);
     }

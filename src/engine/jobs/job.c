@@ -36,12 +36,29 @@ void cuzk_job_enqueue(cuzk_engine *engine, cuzk_job *job) {
     cuzk_note_change(engine);
 }
 
+void cuzk_job_dequeue(cuzk_engine *engine, cuzk_job *job) {
+    cuzk_job_set_obstacle(engine, job, CUZK_OBSTACLE_NONE);
+    cuzk_job **link = &engine->jobs->queue;
+    while (*link != job)
+        link = &(*link)->next;
+    *link = job->next;
+    if (job->block) cuzk_block_release(engine, job->block);
+    for (const cuzk_partition *partition = job->partitions; partition < job->partitions + job->partition_count;
+         partition++) {
+        if (partition->phase != CUZK_PHASE_DONE) continue;
+        cuzk_partition_view_of(partition)->state = CUZK_PARTITION_DONE;
+        job->record->view.partitions_done++;
+    }
+    cuzk_note_change(engine);
+}
+
 void cuzk_job_set_phase(cuzk_engine *engine, cuzk_job *job, cuzk_job_phase phase) {
     static const cuzk_mask successors[] = {
         [CUZK_JOB_NEW] = CUZK_MASK(CUZK_JOB_DECODING),
         [CUZK_JOB_DECODING] = CUZK_MASK(CUZK_JOB_DECODED),
-        [CUZK_JOB_DECODED] = CUZK_MASK(CUZK_JOB_ADMITTED),
+        [CUZK_JOB_DECODED] = CUZK_MASK(CUZK_JOB_ADMITTED) | CUZK_MASK(CUZK_JOB_DIVIDED),
         [CUZK_JOB_ADMITTED] = 0,
+        [CUZK_JOB_DIVIDED] = 0,
     };
     CUZK_INVARIANT(cuzk_mask_has(successors[job->phase], phase));
     job->phase = phase;
@@ -77,16 +94,19 @@ cuzk_workers cuzk_job_workers(const cuzk_engine *engine, cuzk_job *job, unsigned
 
 void cuzk_job_end(cuzk_engine *engine, cuzk_job *job, cuzk_status status) {
     if (job->ended) return;
+    job = cuzk_job_owner(job);
     cuzk_record_conclude(job->record, status);
     job->ended = true;
+    for (cuzk_job *subjob = job->next; subjob && subjob->parent == job; subjob = subjob->next)
+        subjob->ended = true;
     cuzk_note_change(engine);
 }
 
 /* Brings the queue time up to now. Call it before a job's tasks or obstacle change. */
 static double count_queue_time(cuzk_engine *engine, cuzk_job *job) {
     const double now = cuzk_engine_now(engine);
-    if (!job->tasks && job->obstacle != CUZK_OBSTACLE_KEY)
-        job->record->result.stage_seconds[CUZK_STAGE_QUEUE] += now - job->idle_since;
+    job = cuzk_job_owner(job);
+    if (!job->tasks && !job->key_waiters) job->record->result.stage_seconds[CUZK_STAGE_QUEUE] += now - job->idle_since;
     job->idle_since = job->progress = now;
     return now;
 }
@@ -95,8 +115,9 @@ void cuzk_job_set_obstacle(cuzk_engine *engine, cuzk_job *job, cuzk_obstacle obs
     if (obstacle == job->obstacle) return;
     const double now = count_queue_time(engine, job);
     cuzk_interval *wait = &job->record->view.key;
-    if (obstacle == CUZK_OBSTACLE_KEY) *wait = (cuzk_interval){now, -1};
-    if (job->obstacle == CUZK_OBSTACLE_KEY) {
+    unsigned *waiters = &cuzk_job_owner(job)->key_waiters;
+    if (obstacle == CUZK_OBSTACLE_KEY && ++*waiters == 1) *wait = (cuzk_interval){now, -1};
+    if (job->obstacle == CUZK_OBSTACLE_KEY && --*waiters == 0) {
         wait->end = now;
         job->record->result.stage_seconds[CUZK_STAGE_KEY] += now - wait->start;
     }
@@ -107,11 +128,13 @@ void cuzk_job_set_obstacle(cuzk_engine *engine, cuzk_job *job, cuzk_obstacle obs
 void cuzk_job_task_begins(cuzk_engine *engine, cuzk_job *job) {
     count_queue_time(engine, job);
     job->tasks++;
+    if (job->parent) job->parent->tasks++;
 }
 
 void cuzk_job_task_ends(cuzk_engine *engine, cuzk_job *job) {
     count_queue_time(engine, job);
     job->tasks--;
+    if (job->parent) job->parent->tasks--;
     cuzk_note_change(engine);
 }
 

@@ -55,7 +55,7 @@ static cuzk_status check_devices(const cuzk_engine *engine, const cuzk_job *job)
 }
 
 static void watch_job(cuzk_engine *engine, cuzk_job *job) {
-    const bool waits_for_key = job->obstacle == CUZK_OBSTACLE_KEY;
+    const bool waits_for_key = job->key_waiters > 0;
     const double key_progress = waits_for_key ? cuzk_keys_progress(engine, job->circuit) : 0;
     const double silence = cuzk_silence_since(engine, fmax(job->progress, key_progress));
     const bool stalled = (job->tasks || waits_for_key) && silence > engine->settings.watchdog_seconds;
@@ -65,12 +65,13 @@ static void watch_job(cuzk_engine *engine, cuzk_job *job) {
 
     cuzk_status status = check_devices(engine, job);
     if (status == CUZK_OK && waits_for_key) status = cuzk_keys_check_reading(engine, job->circuit);
+    if (status == CUZK_OK) status = cuzk_aggregating_check_reading(engine, job);
     if (status != CUZK_OK) cuzk_job_end(engine, job, status);
 }
 
 void cuzk_jobs_keep_up(cuzk_engine *engine) {
     for (cuzk_job *job = engine->jobs->queue; job; job = job->next)
-        watch_job(engine, job);
+        if (!job->parent) watch_job(engine, job);
     cuzk_records_expire(engine);
 }
 

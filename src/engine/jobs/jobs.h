@@ -12,6 +12,7 @@ void cuzk_jobs_free(cuzk_engine *engine);
 
 /* Each starts what it can of its own stage. */
 void cuzk_advance_decoding(cuzk_engine *engine);
+void cuzk_advance_aggregating(cuzk_engine *engine);
 void cuzk_advance_admission(cuzk_engine *engine);
 void cuzk_advance_witnesses(cuzk_engine *engine);
 void cuzk_advance_lanes(cuzk_engine *engine);

@@ -59,6 +59,15 @@ typedef struct cuzk_key_call {
     void *context;
 } cuzk_key_call;
 
+/* One read at a time, so that a disk that hangs takes one thread. The job may go meanwhile. */
+typedef struct {
+    bool running;
+    cuzk_job *job; /* null once it has gone */
+    size_t partitions;
+    double began;
+    cuzk_task task;
+} cuzk_srs_reading;
+
 struct cuzk_jobs {
     uint64_t last_serial, last_ticket, last_pass;
     uint64_t reserved_bytes; /* for messages that are still arriving */
@@ -68,6 +77,7 @@ struct cuzk_jobs {
     bool delivering;
     cuzk_task delivery_task;
     cuzk_pacer pacer;
+    cuzk_srs_reading srs_reading;
     cuzk_lane_state lanes[CUZK_MAX_DEVICES][CUZK_LANES];
 };
 
@@ -118,11 +128,13 @@ cuzk_job *cuzk_find_twin_unlocking(cuzk_engine *engine, const cuzk_request *requ
 /* Not yet in the queue. Null when out of memory. */
 cuzk_job *cuzk_job_new(cuzk_engine *engine, cuzk_kind kind, int priority);
 void cuzk_job_enqueue(cuzk_engine *engine, cuzk_job *job);
+/* Gives back its block, and notes in its record which partitions it has proved. */
+void cuzk_job_dequeue(cuzk_engine *engine, cuzk_job *job);
 void cuzk_job_set_phase(cuzk_engine *engine, cuzk_job *job, cuzk_job_phase phase);
 void cuzk_partition_set_phase(cuzk_engine *engine, cuzk_partition *partition, cuzk_phase phase);
 /* For the pool: work at the job's rank that stops when the job ends. */
 cuzk_workers cuzk_job_workers(const cuzk_engine *engine, cuzk_job *job, unsigned partition);
-/* Fixes the outcome, with the thread's message, unless it is fixed already. */
+/* Fixes the outcome, with the thread's message, unless it is fixed already. A job and its subjobs end together. */
 void cuzk_job_end(cuzk_engine *engine, cuzk_job *job, cuzk_status status);
 void cuzk_job_set_obstacle(cuzk_engine *engine, cuzk_job *job, cuzk_obstacle obstacle);
 /* Each task that uses a job is between these two. */
@@ -134,6 +146,23 @@ void cuzk_job_trace(cuzk_engine *engine, const cuzk_job *job, cuzk_stage stage, 
 /* A partition's stage, with its task. The second adds the seconds to the job's, and returns them. */
 void cuzk_partition_begin(cuzk_engine *engine, cuzk_partition *partition, cuzk_phase phase, cuzk_stage stage);
 double cuzk_partition_finish(cuzk_engine *engine, cuzk_partition *partition, cuzk_stage stage);
+
+/* subjobs.c */
+
+/* Queues a decoded subjob for the parent's next partitions. Null when out of memory. */
+cuzk_job *cuzk_subjob_new(cuzk_engine *engine, cuzk_job *parent);
+/* All its partitions are proved. After the last one's, the parent is aggregated or ends. */
+void cuzk_subjob_finish(cuzk_engine *engine, cuzk_job *subjob);
+void cuzk_subjob_free(cuzk_engine *engine, cuzk_job *subjob);
+
+/* aggregating.c */
+
+/* The job has its SRS and all its partitions' proofs, and a subjob that is still admitted. */
+void cuzk_aggregating_start(cuzk_engine *engine, cuzk_job *job);
+/* Fails once the job should give up on a read of the SRS. */
+cuzk_status cuzk_aggregating_check_reading(const cuzk_engine *engine, const cuzk_job *job);
+/* Frees what any job that is leaving holds for that. */
+void cuzk_aggregating_forget(cuzk_engine *engine, cuzk_job *job);
 
 /* witnesses.c */
 

@@ -13,7 +13,7 @@ cuzk_record *cuzk_record_new(cuzk_kind kind) {
     atomic_init(&record->holders, 1);
     record->result = (cuzk_result){.kind = kind, .circuit = "", .message = ""};
     record->view = (cuzk_job_view){.kind = kind, .circuit = "", .life = never, .decode = never, .key = never};
-    for (unsigned i = 0; i < CUZK_MAX_PARTITIONS; i++) {
+    for (unsigned i = 0; i < CUZK_MAX_CLAIM_PARTITIONS; i++) {
         cuzk_partition_view *partition = &record->view.partitions[i];
         *partition = (cuzk_partition_view){.device = -1, .witness_seconds = -1, .device_seconds = -1};
         for (unsigned stage = 0; stage < CUZK_STAGES; stage++)
@@ -26,7 +26,7 @@ void cuzk_record_conclude(cuzk_record *record, cuzk_status status) {
     record->result.status = status;
     if (status == CUZK_OK) {
         record->result.proof = record->proof;
-        record->result.proof_bytes = record->view.partition_count * CUZK_PROOF_BYTES;
+        record->result.proof_bytes = record->proof_bytes;
         return;
     }
     record->message = strdup(cuzk_error_message());
@@ -60,5 +60,6 @@ void cuzk_result_release(const cuzk_result *result) {
     cuzk_record *record = (cuzk_record *)result;
     if (!record || atomic_fetch_sub(&record->holders, 1) > 1) return;
     free(record->message);
+    free(record->proof);
     free(record);
 }

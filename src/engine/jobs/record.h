@@ -15,7 +15,8 @@ typedef struct cuzk_record {
     size_t message_bytes;
     size_t inherited_id_length; /* if not 0, so much of its id is that of a failed job, and now means this one */
     cuzk_job_view view;
-    uint8_t proof[CUZK_MAX_PARTITIONS * CUZK_PROOF_BYTES];
+    uint8_t *proof; /* once decoded */
+    size_t proof_bytes;
 } cuzk_record;
 
 /* Has one holder, who lets go with cuzk_result_release. Null when out of memory. */

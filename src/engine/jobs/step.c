@@ -18,7 +18,7 @@ static cuzk_status checkpoint_unlocked(void *context) {
     lane->held_seconds += held;
     engine->history.preemptions += held > 0;
     for (unsigned i = 0; i < lane->step.count; i++)
-        lane->step.members[i]->job->progress = cuzk_engine_now(engine);
+        cuzk_job_owner(lane->step.members[i]->job)->progress = cuzk_engine_now(engine);
     lane->file_heard_at += held;
     const cuzk_status status =
         cuzk_keys_watch_file(engine, lane->circuit, &lane->operation.traffic, &lane->file_heard_at);

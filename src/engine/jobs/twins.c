@@ -12,7 +12,7 @@ static bool same_heading(const cuzk_request *a, const cuzk_request *b) {
            cuzk_priority_of(a) == cuzk_priority_of(b) && a->sector_size == b->sector_size &&
            a->registered_proof == b->registered_proof && a->sector_number == b->sector_number &&
            a->miner_id == b->miner_id && a->partition_index == b->partition_index &&
-           a->vanilla_proof_count == b->vanilla_proof_count;
+           a->vanilla_proof_count == b->vanilla_proof_count && a->partition_proofs == b->partition_proofs;
 }
 
 /* These are tens of megabytes. */
@@ -29,7 +29,7 @@ static bool same_payload_unlocked(const cuzk_request *a, const cuzk_request *b) 
 cuzk_job *cuzk_find_twin_unlocking(cuzk_engine *engine, const cuzk_request *request) {
     if (!*request->request_id) return NULL;
     for (cuzk_job *job = engine->jobs->queue; job; job = job->next) {
-        if (job->ended || job->warm_up_for || !same_heading(&job->submission.request, request)) continue;
+        if (job->ended || !cuzk_job_is_requested(job) || !same_heading(&job->submission.request, request)) continue;
         job->readers++;
         cuzk_unlock(engine);
         const bool same = same_payload_unlocked(&job->submission.request, request);

@@ -7,6 +7,7 @@
 #include "engine/policy/terms.h"
 #include "engine/tasks.h"
 #include "filecoin/claim.h"
+#include "snarkpack/snarkpack.h"
 
 #include <stdatomic.h>
 
@@ -29,7 +30,7 @@ typedef struct cuzk_job cuzk_job;
 
 typedef struct {
     cuzk_job *job;
-    unsigned index;
+    unsigned index; /* in the claim */
     cuzk_phase phase;
     unsigned device;         /* from its quotient on */
     uint64_t key_generation; /* that of the latest key to be loaded by then */
@@ -47,6 +48,7 @@ typedef enum {
     CUZK_JOB_DECODING,
     CUZK_JOB_DECODED,
     CUZK_JOB_ADMITTED, /* it has memory for its witnesses */
+    CUZK_JOB_DIVIDED,  /* each of its partitions has gone to a subjob */
 } cuzk_job_phase;
 
 struct cuzk_job {
@@ -75,9 +77,18 @@ struct cuzk_job {
     unsigned partition_count;
     cuzk_partition partitions[CUZK_MAX_PARTITIONS];
 
+    /* A job with more partitions than a block holds has none of its own, and is never admitted: its subjobs are. */
+    cuzk_job *parent;          /* of a subjob, which follows it in the queue and borrows its claim and record */
+    unsigned subjobs;          /* in the queue now */
+    unsigned partitions_given; /* to subjobs, so far */
+    bool wants_aggregate;
+    cuzk_srs *srs; /* for that */
+    cuzk_vk *vk;
+
     struct cuzk_record *record;
     cuzk_task task;
-    unsigned tasks;              /* running now */
+    unsigned tasks;              /* running now, with those of its subjobs */
+    unsigned key_waiters;        /* how many of it and its subjobs wait for a key */
     unsigned readers;            /* callers who are comparing its request with theirs */
     double idle_since, progress; /* when its last stage ended; when it last showed life */
 };
@@ -95,12 +106,30 @@ static inline unsigned cuzk_job_count(const cuzk_job *job, cuzk_phase phase) {
 }
 
 static inline bool cuzk_job_is_due(const cuzk_job *job) {
-    return job->ended && !job->tasks && !job->readers;
+    return job->ended && !job->tasks && !job->readers && !job->subjobs;
 }
 
 /* Only then is its circuit known. */
 static inline bool cuzk_job_is_decoded(const cuzk_job *job) {
-    return job->phase == CUZK_JOB_DECODED || job->phase == CUZK_JOB_ADMITTED;
+    return job->phase != CUZK_JOB_NEW && job->phase != CUZK_JOB_DECODING;
+}
+
+/* Whether a caller asked for it. */
+static inline bool cuzk_job_is_requested(const cuzk_job *job) {
+    return !job->warm_up_for && !job->parent;
+}
+
+static inline bool cuzk_job_has_begun(const cuzk_job *job) {
+    return job->phase == CUZK_JOB_ADMITTED || job->partitions_given;
+}
+
+static inline bool cuzk_job_lacks_srs(const cuzk_job *job) {
+    return job->wants_aggregate && !job->srs && !job->ended;
+}
+
+/* The job whose time it spends. */
+static inline cuzk_job *cuzk_job_owner(cuzk_job *job) {
+    return job->parent ? job->parent : job;
 }
 
 static inline bool cuzk_job_is_built(const cuzk_job *job) {

@@ -59,7 +59,7 @@ static cuzk_step begin(const cuzk_job *queue, cuzk_partition *first, const cuzk_
     const bool hides = cuzk_mask_has(idle->streaming_circuits, job->circuit) && idle->max_batch_size == 1;
     if (!hides || devices_at_work(job) || cuzk_policy_deadline_waits(queue, job)) return quotient_of(first);
     cuzk_step step = {.stage = CUZK_STAGE_QUOTIENT, .ask_again = INFINITY};
-    for (unsigned i = first->index; i < job->partition_count && step.count < CUZK_MAX_BATCH; i++)
+    for (unsigned i = 0; i < job->partition_count && step.count < CUZK_MAX_BATCH; i++)
         if (job->partitions[i].phase == CUZK_PHASE_BUILT && may_start(&job->partitions[i], idle))
             step.members[step.count++] = &job->partitions[i];
     return step;
@@ -140,7 +140,7 @@ cuzk_demand cuzk_policy_demand(const cuzk_job *queue, unsigned circuit) {
     cuzk_demand demand = {.first_rank = CUZK_RANK_NONE};
     for (const cuzk_job *job = queue; job; job = job->next) {
         if (!cuzk_job_is_decoded(job) || job->circuit != circuit) continue;
-        demand.users++;
+        demand.users += !job->parent;
         demand.live += !job->ended;
         demand.admitted += job->phase == CUZK_JOB_ADMITTED;
         demand.first_rank = cuzk_min(demand.first_rank, job->rank);

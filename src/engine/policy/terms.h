@@ -13,9 +13,12 @@ enum { CUZK_PRIORITY_LOW = 1, CUZK_PRIORITY_NORMAL, CUZK_PRIORITY_HIGH, CUZK_PRI
 #define CUZK_RANK_PRELOAD (UINT64_MAX - 1)
 #define CUZK_RANK_NONE UINT64_MAX
 
+/* A job's rank leaves room for those of its subjobs, and a subjob's for those of its partitions. */
+enum { CUZK_RANKS_PER_JOB = 2 * CUZK_MAX_CLAIM_PARTITIONS };
+
 static inline uint64_t cuzk_rank_of(cuzk_kind kind, int priority, uint64_t serial) {
     const uint64_t level = kind == CUZK_KIND_WINNING_POST ? 0 : 1 + CUZK_PRIORITY_CRITICAL - priority;
-    return level << 56 | serial * CUZK_MAX_PARTITIONS;
+    return level << 56 | serial * CUZK_RANKS_PER_JOB;
 }
 
 static inline bool cuzk_is_sealing(int32_t kind) {

@@ -13,6 +13,8 @@ enum {
     MAX_SPLIT_TOKEN = 1 << 20,
 };
 
+const cuzk_json_rule cuzk_json_bool = {0};
+
 /* An open object or array. */
 typedef struct {
     const cuzk_json_rule *rule;
@@ -64,7 +66,10 @@ static int value_ended(reader *r) {
 }
 
 static int fail_type(reader *r, const cuzk_json_rule *rule, const char *found) {
-    const char *wanted = rule->item ? "an array" : rule->members ? "an object" : "a number or a string";
+    const char *wanted = rule->item      ? "an array"
+                         : rule->members ? "an object"
+                         : rule->scalar  ? "a number or a string"
+                                         : "true or false";
     return fail_in(r, r->top, CUZK_FAIL(CUZK_ERR_INPUT, "found %s where %s belongs", found, wanted));
 }
 
@@ -104,7 +109,9 @@ static int on_string(void *r, const unsigned char *text, size_t length) {
 static int on_boolean(void *r, int value) {
     void *target;
     const cuzk_json_rule *rule = expect(r, &target);
-    return rule ? fail_type(r, rule, value ? "true" : "false") : value_ended(r);
+    if (rule && rule != &cuzk_json_bool) return fail_type(r, rule, value ? "true" : "false");
+    if (rule) *(bool *)target = value;
+    return value_ended(r);
 }
 
 static int on_null(void *state) {

@@ -49,6 +49,7 @@ struct cuzk_json_rule {
 };
 
 extern const cuzk_json_rule cuzk_json_u64;     /* to a uint64_t, as cuzk_json_to_unsigned reads it */
+extern const cuzk_json_rule cuzk_json_bool;    /* true or false, to a bool */
 extern const cuzk_json_rule cuzk_json_byte;    /* to a uint8_t */
 extern const cuzk_json_rule cuzk_json_bytes32; /* an array of 32 bytes */
 

@@ -20,9 +20,6 @@ cuzk_status cuzk_c1_read(const cuzk_workers *workers, cuzk_c1 *c1, cuzk_claim *c
 cuzk_status cuzk_c1_write(cuzk_owned_request *owned, const cuzk_porep_statement *statement,
                           const cuzk_porep_challenge *challenges);
 
-/* Fails, naming the type. */
-cuzk_status cuzk_c1_refuse_non_interactive(cuzk_size size);
-
 /* The key of an opening, by its number of upper levels. */
 #define CUZK_C1_TREE_KEYS ((const char *const[]){"Single", "Sub", "Top"})
 

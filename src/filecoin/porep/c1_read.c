@@ -17,6 +17,7 @@ typedef struct {
     cuzk_c1 *c1;
     cuzk_claim *claim;
     cuzk_porep_parameters parameters;
+    bool knows_type;
     size_t partition_count; /* as found */
     cuzk_porep_challenge *challenge;
 
@@ -206,14 +207,17 @@ static cuzk_status begin_partitions(void *context, cuzk_json_place *place) {
     if (r->claim->storage) return CUZK_FAIL(CUZK_ERR_INPUT, "follows the proofs of another sector size");
     const cuzk_circuit_id circuit = {CUZK_KIND_POREP, (cuzk_size)place->position};
     r->parameters = cuzk_porep_parameters_of(circuit.size);
-    const size_t bytes = sizeof(cuzk_porep_challenge) * r->parameters.partitions * r->parameters.challenges;
-    CUZK_TRY(cuzk_claim_allocate(r->claim, circuit, cuzk_porep_input_count(circuit.size), bytes));
+    /* Rust and Go name the type first. Otherwise the most room is taken, of which only the pages in use cost memory. */
+    const cuzk_seal_variant variant = r->knows_type ? r->c1->statement.variant : CUZK_SEAL_NON_INTERACTIVE;
+    const unsigned partitions = cuzk_porep_partitions(circuit.size, variant);
+    const size_t bytes = sizeof(cuzk_porep_challenge) * partitions * r->parameters.challenges;
+    CUZK_TRY(cuzk_claim_allocate(r->claim, circuit, partitions, cuzk_porep_input_count(circuit.size), bytes));
     r->claim->porep.challenges = r->claim->storage;
-    place->capacity = r->parameters.partitions;
+    place->capacity = partitions;
     return CUZK_OK;
 }
 
-/* The count is judged last: a non-interactive type has more partitions, and its name may come after them. */
+/* The count is judged last, since the name of the type may come after the proofs. */
 static cuzk_status end_partitions(void *context, void *target, size_t count) {
     (void)target;
     ((c1_reader *)context)->partition_count = count;
@@ -231,13 +235,6 @@ static const cuzk_json_rule sizes_rule = {
 
 /* ---- The output and its envelope ---- */
 
-cuzk_status cuzk_c1_refuse_non_interactive(cuzk_size size) {
-    return CUZK_FAIL(CUZK_ERR_INPUT,
-                     "registered_proof: seal type %d, %s, is non-interactive PoRep, which is not supported",
-                     (int)(CUZK_SEAL_NON_INTERACTIVE * CUZK_SIZES + size),
-                     cuzk_seal_type_name(size, CUZK_SEAL_NON_INTERACTIVE).text);
-}
-
 static bool names_type(cuzk_bytes text, cuzk_size size, cuzk_seal_variant variant) {
     char in_go[sizeof(cuzk_seal_name)];
     snprintf(in_go, sizeof in_go, "StackedDrg%sV1_2_Feat_NiPoRep", cuzk_size_name(size));
@@ -247,7 +244,7 @@ static bool names_type(cuzk_bytes text, cuzk_size size, cuzk_seal_variant varian
 
 static cuzk_status read_seal_type(void *context, void *target, cuzk_json_scalar value) {
     cuzk_porep_statement *statement = target;
-    (void)context;
+    ((c1_reader *)context)->knows_type = true;
     for (unsigned type = 0; type < CUZK_SEAL_VARIANTS * CUZK_SIZES; type++) {
         statement->porep_id = type;
         statement->size = (cuzk_size)(type % CUZK_SIZES);
@@ -261,14 +258,14 @@ static cuzk_status end_output(void *context, void *target, size_t count) {
     const c1_reader *r = context;
     const cuzk_porep_statement *statement = &r->c1->statement;
     (void)target, (void)count;
-    if (statement->variant == CUZK_SEAL_NON_INTERACTIVE) return cuzk_c1_refuse_non_interactive(statement->size);
     if (!r->claim->storage || r->claim->circuit.size != statement->size)
         return CUZK_FAIL(CUZK_ERR_INPUT,
                          "vanilla_proofs: has no proofs under %s, the tag for the sector size of registered_proof",
                          cuzk_seal_type_name(statement->size, CUZK_SEAL_V1).text);
-    if (r->partition_count != r->parameters.partitions)
+    r->claim->partitions = cuzk_porep_partitions(statement->size, statement->variant);
+    if (r->partition_count != r->claim->partitions)
         return CUZK_FAIL(CUZK_ERR_INPUT, "vanilla_proofs: has %zu partitions, not %u", r->partition_count,
-                         r->parameters.partitions);
+                         r->claim->partitions);
     return CUZK_OK;
 }
 

@@ -94,7 +94,7 @@ static void write_output(FILE *out, const cuzk_porep_statement *statement, const
     fprintf(out, "{\"registered_proof\":\"%s\",\"vanilla_proofs\":{\"%s\":[[",
             cuzk_seal_type_name(statement->size, statement->variant).text,
             cuzk_seal_type_name(statement->size, CUZK_SEAL_V1).text);
-    for (unsigned j = 0; j < parameters.partitions * parameters.challenges; j++) {
+    for (unsigned j = 0; j < cuzk_porep_challenge_count(statement); j++) {
         if (j > 0) fputs(j % parameters.challenges ? "," : "],[", out);
         write_challenge(out, &challenges[j], statement->size);
     }

@@ -2,6 +2,7 @@
 #include "filecoin/porep/c1.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The chain refuses these, so no proof of them could be used. */
@@ -59,18 +60,18 @@ static cuzk_status check_challenge(const cuzk_porep_vanilla *vanilla, const cuzk
     return CUZK_OK;
 }
 
-static cuzk_status check_openings(cuzk_claim *claim, const cuzk_c1 *c1) {
+static cuzk_status check_openings(cuzk_claim *claim, const cuzk_c1 *c1, cuzk_porep_nodes *nodes) {
     cuzk_porep_vanilla *vanilla = &claim->porep;
+    claim->statement = c1->statement;
     vanilla->replica_id = c1->replica_id;
     vanilla->comm_d = c1->statement.comm_d;
     vanilla->comm_r = c1->statement.comm_r;
     vanilla->comm_c = vanilla->challenges[0].column.opening.root;
     vanilla->comm_r_last = vanilla->challenges[0].replica.root;
 
-    cuzk_porep_nodes nodes[CUZK_POREP_MAX_CHALLENGES];
     CUZK_TRY(cuzk_porep_challenges(nodes, &c1->statement));
     const cuzk_porep_parameters parameters = cuzk_porep_parameters_of(c1->statement.size);
-    for (unsigned j = 0; j < parameters.partitions * parameters.challenges; j++) {
+    for (unsigned j = 0; j < cuzk_porep_challenge_count(&c1->statement); j++) {
         const cuzk_status status =
             check_challenge(vanilla, &vanilla->challenges[j], &nodes[j], c1->labeled_nodes[j], parameters.layers);
         if (status != CUZK_OK)
@@ -83,14 +84,15 @@ static cuzk_status check_openings(cuzk_claim *claim, const cuzk_c1 *c1) {
 
 /* The type is the one that the C1 output names, since some clients leave registered_proof 0. */
 cuzk_status cuzk_porep_decode(const cuzk_workers *workers, cuzk_claim *claim, const cuzk_request *request) {
-    if (request->registered_proof / CUZK_SIZES == CUZK_SEAL_NON_INTERACTIVE)
-        return cuzk_c1_refuse_non_interactive((cuzk_size)(request->registered_proof % CUZK_SIZES));
     cuzk_c1 c1;
     cuzk_status status = cuzk_c1_read(workers, &c1, claim, request->vanilla_proof);
     if (status == CUZK_OK) status = check_not_zero(&c1.statement);
     if (status == CUZK_OK) {
         CUZK_TRY(bind_sector(&c1, request));
-        status = check_openings(claim, &c1);
+        claim->wants_aggregate = c1.statement.variant == CUZK_SEAL_NON_INTERACTIVE && !request->partition_proofs;
+        cuzk_porep_nodes *nodes = calloc(cuzk_porep_challenge_count(&c1.statement), sizeof *nodes);
+        status = nodes ? check_openings(claim, &c1, nodes) : CUZK_OUT_OF_MEMORY();
+        free(nodes);
     }
     return status == CUZK_ERR_INPUT ? CUZK_FAIL_WITHIN(status, "vanilla_proof") : status;
 }

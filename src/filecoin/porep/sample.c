@@ -9,7 +9,7 @@
 #include <endian.h>
 #include <stdlib.h>
 
-enum { DATA_REGION_BITS = 2, COLUMNS_PER_CHALLENGE = 1 + CUZK_POREP_PARENTS };
+enum { MAX_CHALLENGES = 180, DATA_REGION_BITS = 2, COLUMNS_PER_CHALLENGE = 1 + CUZK_POREP_PARENTS };
 
 typedef struct {
     cuzk_porep_statement statement;
@@ -18,9 +18,9 @@ typedef struct {
     cuzk_sample_random labels;
     cuzk_pooled_layout layout;
     cuzk_pooled_tree data;
-    cuzk_porep_nodes nodes[CUZK_POREP_MAX_CHALLENGES];
-    cuzk_porep_challenge challenges[CUZK_POREP_MAX_CHALLENGES];
-    cuzk_opening *list[CUZK_POREP_MAX_CHALLENGES * COLUMNS_PER_CHALLENGE];
+    cuzk_porep_nodes nodes[MAX_CHALLENGES];
+    cuzk_porep_challenge challenges[MAX_CHALLENGES];
+    cuzk_opening *list[MAX_CHALLENGES * COLUMNS_PER_CHALLENGE];
 } sector;
 
 static cuzk_fr label_of(const sector *s, uint32_t node, unsigned layer) {
@@ -52,7 +52,7 @@ static int by_node(const void *a, const void *b) {
 
 /* One challenged node can be another's parent. DRG parents come earlier in a layer, so go in the order of sealing. */
 static void label(sector *s) {
-    cuzk_porep_challenge *ascending[CUZK_POREP_MAX_CHALLENGES];
+    cuzk_porep_challenge *ascending[MAX_CHALLENGES];
     for (unsigned j = 0; j < s->count; j++)
         ascending[j] = &s->challenges[j];
     qsort(ascending, s->count, sizeof(cuzk_porep_challenge *), by_node);

@@ -54,6 +54,12 @@ static uint32_t node_from(const uint8_t bytes[32], cuzk_size size) {
     return (uint32_t)remainder + 1;
 }
 
+static uint32_t node_from_hash_of(const void *message, size_t length, cuzk_size size) {
+    uint8_t digest[32];
+    blst_sha256(digest, message, length);
+    return node_from(digest, size);
+}
+
 static void draw_interactive(cuzk_porep_nodes *challenges, unsigned count, const cuzk_porep_statement *statement) {
     struct {
         uint8_t replica_id[32], seed[32];
@@ -62,10 +68,25 @@ static void draw_interactive(cuzk_porep_nodes *challenges, unsigned count, const
     cuzk_fr_to_bytes(message.replica_id, cuzk_porep_replica_id(statement));
     memcpy(message.seed, statement->seed, 32);
     for (unsigned j = 0; j < count; j++) {
-        uint8_t digest[32];
         message.index = htole32(j);
-        blst_sha256(digest, (const uint8_t *)&message, sizeof message);
-        challenges[j].node = node_from(digest, statement->size);
+        challenges[j].node = node_from_hash_of(&message, sizeof message, statement->size);
+    }
+}
+
+/* comm_r stands in for the seed. */
+static void draw_non_interactive(cuzk_porep_nodes *challenges, unsigned count, const cuzk_porep_statement *statement) {
+    static const char purpose[] = "filecoin.io|PoRep|1|NonInteractive|1";
+    struct {
+        uint8_t purpose[sizeof purpose - 1], replica_id[32], comm_r[32];
+        uint32_t index;
+    } message;
+    _Static_assert(sizeof message == sizeof purpose - 1 + 64 + sizeof(uint32_t), "the message has no padding");
+    memcpy(message.purpose, purpose, sizeof message.purpose);
+    cuzk_fr_to_bytes(message.replica_id, cuzk_porep_replica_id(statement));
+    cuzk_fr_to_bytes(message.comm_r, statement->comm_r);
+    for (unsigned j = 0; j < count; j++) {
+        message.index = htole32(j);
+        challenges[j].node = node_from_hash_of(&message, sizeof message, statement->size);
     }
 }
 
@@ -118,10 +139,11 @@ static cuzk_status draw_synthetic(cuzk_porep_nodes *challenges, unsigned count, 
 }
 
 cuzk_status cuzk_porep_challenges(cuzk_porep_nodes *challenges, const cuzk_porep_statement *statement) {
-    const cuzk_porep_parameters parameters = cuzk_porep_parameters_of(statement->size);
-    const unsigned count = parameters.partitions * parameters.challenges;
+    const unsigned count = cuzk_porep_challenge_count(statement);
     if (statement->variant == CUZK_SEAL_SYNTHETIC)
         CUZK_TRY(draw_synthetic(challenges, count, statement));
+    else if (statement->variant == CUZK_SEAL_NON_INTERACTIVE)
+        draw_non_interactive(challenges, count, statement);
     else
         draw_interactive(challenges, count, statement);
 
@@ -141,7 +163,7 @@ size_t cuzk_porep_input_count(cuzk_size size) {
 
 void cuzk_porep_inputs(cuzk_fr *inputs, const cuzk_porep_statement *statement, const cuzk_porep_nodes *challenges) {
     const cuzk_porep_parameters parameters = cuzk_porep_parameters_of(statement->size);
-    for (unsigned partition = 0; partition < parameters.partitions; partition++) {
+    for (unsigned partition = 0; partition < cuzk_porep_partitions(statement->size, statement->variant); partition++) {
         *inputs++ = cuzk_porep_replica_id(statement);
         *inputs++ = statement->comm_d;
         *inputs++ = statement->comm_r;

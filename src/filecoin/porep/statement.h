@@ -15,7 +15,12 @@ typedef enum {
     CUZK_SEAL_VARIANTS
 } cuzk_seal_variant;
 
-enum { CUZK_POREP_MAX_CHALLENGES = 180 };
+enum { CUZK_POREP_MAX_CHALLENGES = 18 * CUZK_MAX_CLAIM_PARTITIONS };
+
+static inline unsigned cuzk_porep_partitions(cuzk_size size, cuzk_seal_variant variant) {
+    if (variant != CUZK_SEAL_NON_INTERACTIVE) return cuzk_porep_parameters_of(size).partitions;
+    return size >= CUZK_SIZE_32G ? CUZK_MAX_CLAIM_PARTITIONS : 13;
+}
 
 typedef struct {
     cuzk_size size;
@@ -40,7 +45,12 @@ cuzk_seal_name cuzk_seal_type_name(cuzk_size size, cuzk_seal_variant variant);
 
 cuzk_fr cuzk_porep_replica_id(const cuzk_porep_statement *statement);
 
-/* The challenges of all partitions. Only the synthetic variant's depend on comm_r. */
+static inline unsigned cuzk_porep_challenge_count(const cuzk_porep_statement *statement) {
+    return cuzk_porep_partitions(statement->size, statement->variant) *
+           cuzk_porep_parameters_of(statement->size).challenges;
+}
+
+/* The challenges of all partitions. The synthetic and the non-interactive variants' depend on comm_r. */
 cuzk_status cuzk_porep_challenges(cuzk_porep_nodes *challenges, const cuzk_porep_statement *statement);
 
 /* The i-th of the parents' labels that a challenged node's label hashes. Layers count from 0 here. The DRG parents give

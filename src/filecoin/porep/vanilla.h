@@ -13,7 +13,8 @@ enum {
 };
 
 typedef struct {
-    unsigned layers, partitions;
+    unsigned layers;
+    unsigned partitions; /* unless it is non-interactive */
     unsigned challenges; /* in one partition */
 } cuzk_porep_parameters;
 

@@ -125,8 +125,8 @@ static cuzk_status decode_in_order(const cuzk_workers *workers, cuzk_claim *clai
     const cuzk_post_parameters parameters = cuzk_post_parameters_of(circuit);
     const size_t count = order->sector_count;
     const size_t sector_bytes = sizeof(cuzk_post_sector) + parameters.challenges * sizeof(cuzk_opening);
-    CUZK_TRY(
-        cuzk_claim_allocate(claim, circuit, parameters.slots * (1 + parameters.slot_challenges), count * sector_bytes));
+    CUZK_TRY(cuzk_claim_allocate(claim, circuit, 1, parameters.slots * (1 + parameters.slot_challenges),
+                                 count * sector_bytes));
     claim->post = (cuzk_post_vanilla){claim->storage, count};
     post_decoder decoder = {request, order, claim, parameters};
     CUZK_TRY(cuzk_parallel(workers, count, decode_sector, &decoder));

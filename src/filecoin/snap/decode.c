@@ -99,7 +99,8 @@ cuzk_status cuzk_snap_decode(const cuzk_workers *workers, cuzk_claim *claim, con
         return CUZK_FAIL(CUZK_ERR_INPUT, "vanilla_proofs has %zu proofs, but %s takes exactly %u",
                          request->vanilla_proof_count, info->name, info->partitions);
 
-    CUZK_TRY(cuzk_claim_allocate(claim, circuit, INPUTS, info->partitions * sizeof(cuzk_snap_partition)));
+    CUZK_TRY(
+        cuzk_claim_allocate(claim, circuit, info->partitions, INPUTS, info->partitions * sizeof(cuzk_snap_partition)));
     snap->partitions = claim->storage;
     snap_decoder decoder = {.request = request, .claim = claim};
     CUZK_TRY(cuzk_parallel(workers, info->partitions, read_task, &decoder));

@@ -50,6 +50,11 @@ func TestReflectionServesTheContract(t *testing.T) {
 			equal(t, file.GetPackage()+"."+file.Service[0].GetName(), listed.Name)
 		}
 		served := fileOf("cuzk.v1.ProveRequest")
+		// Curio's contract lacks the request's last field.
+		request := served.MessageType[0]
+		last := len(request.Field) - 1
+		equal(t, request.Field[last].GetName(), "partition_proofs")
+		request.Field = request.Field[:last]
 		for _, message := range served.MessageType {
 			for _, field := range message.Field {
 				field.JsonName = nil

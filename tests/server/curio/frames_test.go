@@ -182,6 +182,20 @@ func TestTheSizeLimitIs256MiB(t *testing.T) {
 	d.awaitIdle()
 }
 
+func TestTheSizeLimitCanBeRaised(t *testing.T) {
+	const limit = 700 << 20
+	d := start(t, "daemon.max_request_bytes = '700MiB'", "scheduler.max_queued_bytes = '1GiB'")
+	raw := d.dialRaw()
+	for size, refusal := range map[int]string{limit + 1: "daemon.max_request_bytes", limit: "scheduler.max_queued_bytes"} {
+		raw.open("Prove")
+		raw.send(append(prefix(size), make([]byte, 1024)...), false)
+		got := raw.outcome()
+		equal(t, got["grpc-status"], "8")
+		contains(t, got["grpc-message"], refusal)
+	}
+	equal(t, d.status("memory.peak_bytes"), any(0.0))
+}
+
 func TestUploadsCountInTheBudgetAndLeaveRoomForPoSt(t *testing.T) {
 	d := start(t, "scheduler.max_queued_bytes = '64MiB'")
 	announce := func(kind, mebibytes int) *rawClient {
