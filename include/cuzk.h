@@ -56,14 +56,34 @@ cuzk_error *cuzk_preload(cuzk_context *context, const char *circuit);
 /* A request is the protocol's cuzk.v1.SubmitProofRequest, in either of its standard forms. */
 typedef enum { CUZK_REQUEST_PROTOBUF = 1, CUZK_REQUEST_JSON = 2 } cuzk_request_format;
 
-/* Blocks until the proof is made and verified. It has 192 bytes for each partition; the caller passes it to free(). */
+/* Blocks until the proof is made and verified. The caller passes it to free(). It has 192 bytes for each partition,
+ * except that of a non-interactive PoRep: that is their aggregate, unless the request sets partition_proofs. */
 cuzk_error *cuzk_prove(cuzk_context *context, uint8_t **proof, size_t *proof_length, cuzk_request_format format,
                        const void *request, size_t request_length);
 
-/* Checks a proof of a request as the chain would, with the .vk file alone. A false proof is an answer and no error:
- * the call succeeds, and `*accepted` is false. */
+/* Checks a proof of a request as the chain would, with the .vk file and, for an aggregate, the SRS. A false proof is an
+ * answer and no error: the call succeeds, and `*accepted` is false. */
 cuzk_error *cuzk_verify(cuzk_context *context, bool *accepted, cuzk_request_format format, const void *request,
                         size_t request_length, const uint8_t *proof, size_t proof_length);
+
+/* A sealed sector: the request for its PoRep, and its partitions' proofs. */
+typedef struct {
+    const void *request;
+    size_t request_length;
+    const uint8_t *proof;
+    size_t proof_length;
+} cuzk_sector;
+
+/* The SnarkPack V2 aggregate of sectors of one seal type, in the order of the chain's message. It needs the .vk and the
+ * SRS, but no GPU. It is verified, and an error names the first sector whose proof is bad, counting from 0. The caller
+ * passes it to free(). */
+cuzk_error *cuzk_aggregate(cuzk_context *context, uint8_t **aggregate, size_t *aggregate_length,
+                           cuzk_request_format format, const cuzk_sector *sectors, size_t sector_count);
+
+/* As cuzk_verify, for such an aggregate. The sectors' proofs are not read. */
+cuzk_error *cuzk_verify_aggregate(cuzk_context *context, bool *accepted, cuzk_request_format format,
+                                  const cuzk_sector *sectors, size_t sector_count, const uint8_t *aggregate,
+                                  size_t aggregate_length);
 
 #ifdef __cplusplus
 }

@@ -19,6 +19,7 @@ struct cuzk_context {
     pthread_mutex_t verifying_lock;
     cuzk_pool *pool;
     cuzk_vk *vks[CUZK_CIRCUITS];
+    cuzk_srs *srs;
 };
 
 const char *cuzk_version(void) {
@@ -52,8 +53,7 @@ static cuzk_status configure(cuzk_config *config, const char *const *settings, s
 
 cuzk_error *cuzk_open(cuzk_context **context, const char *const *settings, size_t setting_count) {
     if (context) *context = NULL;
-    if (!context || (!settings && setting_count))
-        return cuzk_error_of(CUZK_FAIL(CUZK_ERR_INPUT, "an argument is null"));
+    if (!context || (!settings && setting_count)) return cuzk_null_argument();
     cuzk_context *made = calloc(1, sizeof *made);
     if (!made) return cuzk_error_of(CUZK_OUT_OF_MEMORY());
     pthread_mutex_init(&made->proving_lock, NULL);
@@ -73,6 +73,7 @@ void cuzk_close(cuzk_context *context) {
     cuzk_pool_free(context->pool);
     for (unsigned i = 0; i < CUZK_CIRCUITS; i++)
         cuzk_vk_free(context->vks[i]);
+    cuzk_srs_free(context->srs);
     pthread_mutex_destroy(&context->proving_lock);
     pthread_mutex_destroy(&context->verifying_lock);
     free(context);
@@ -124,6 +125,20 @@ cuzk_status cuzk_context_vk(cuzk_context *context, const cuzk_workers *workers, 
     pthread_mutex_lock(&context->verifying_lock);
     const cuzk_status status = *kept ? CUZK_OK : read_vk(&context->config, workers, kept, id);
     *vk = *kept;
+    pthread_mutex_unlock(&context->verifying_lock);
+    return status;
+}
+
+cuzk_status cuzk_context_load_srs(const cuzk_context *context, const cuzk_workers *workers, cuzk_srs **srs,
+                                  size_t partitions) {
+    const cuzk_srs_source source = cuzk_config_srs(&context->config);
+    return cuzk_srs_load(workers, srs, NULL, &source, partitions);
+}
+
+cuzk_status cuzk_context_verifying_srs(cuzk_context *context, const cuzk_workers *workers, const cuzk_srs **srs) {
+    pthread_mutex_lock(&context->verifying_lock);
+    const cuzk_status status = context->srs ? CUZK_OK : cuzk_context_load_srs(context, workers, &context->srs, 0);
+    *srs = context->srs;
     pthread_mutex_unlock(&context->verifying_lock);
     return status;
 }

@@ -7,4 +7,8 @@
 /* Null for CUZK_OK; else the public form of the status and the thread's message. */
 cuzk_error *cuzk_error_of(cuzk_status status);
 
+static inline cuzk_error *cuzk_null_argument(void) {
+    return cuzk_error_of(CUZK_FAIL(CUZK_ERR_INPUT, "an argument is null"));
+}
+
 #endif

@@ -4,8 +4,11 @@
 #include "cuzk/v1/proving.pb-c.h"
 #include "filecoin/claim.h"
 #include "filecoin/request_file.h"
+#include "filecoin/srs_source.h"
+#include "filecoin/stand_in.h"
 #include "groth16/setup.h"
 #include "support/check.h"
+#include "support/forgery.h"
 #include "support/scratch.h"
 
 #include <pthread.h>
@@ -149,6 +152,74 @@ static void neither_the_cpu_nor_a_development_key_is_used_unasked(void **state) 
     cuzk_close(context);
 }
 
+/* A non-interactive sector, with proofs that are forged under the key. It makes the key if there is none yet. */
+static cuzk_sector forged_sector(cuzk_vk **vk, uint64_t seed) {
+    cuzk_owned_request owned;
+    cuzk_claim *claim = NULL;
+    uint8_t *request = NULL;
+    size_t length = 0;
+    assert_ok(cuzk_stand_in_request(&owned, CUZK_SIZE_2K, seed));
+    assert_ok(cuzk_request_file_write(scratch_path("sector.json"), &owned.request));
+    assert_ok(cuzk_file_read(&request, &length, scratch_path("sector.json"), CUZK_REQUEST_FILE_LIMIT));
+    assert_ok(cuzk_claim_decode(&(cuzk_workers){0}, &claim, &owned.request));
+    const size_t partitions = cuzk_claim_partitions(claim);
+    uint8_t *proofs = calloc(partitions, CUZK_PROOF_BYTES);
+    forge_claim(proofs, vk, claim);
+    cuzk_claim_free(claim);
+    cuzk_owned_request_free(&owned);
+    return (cuzk_sector){request, length, proofs, partitions * CUZK_PROOF_BYTES};
+}
+
+static bool accepts_aggregate(cuzk_context *context, const cuzk_sector sectors[2], const uint8_t *bytes,
+                              size_t length) {
+    bool accepted = false;
+    expect_ok(cuzk_verify_aggregate(context, &accepted, CUZK_REQUEST_JSON, sectors, 2, bytes, length));
+    return accepted;
+}
+
+static void sectors_are_aggregated_and_verified_with_no_device(void **state) {
+    (void)state;
+    cuzk_vk *vk = NULL;
+    cuzk_sector sectors[2];
+    for (unsigned i = 0; i < 2; i++)
+        sectors[i] = forged_sector(&vk, i);
+    char name[256];
+    snprintf(name, sizeof name, "%s.vk",
+             cuzk_circuit_describe((cuzk_circuit_id){CUZK_KIND_POREP, CUZK_SIZE_2K})->key_stem);
+    assert_ok(cuzk_vk_write(vk, scratch_path(name)));
+    cuzk_context *context = open_context(2);
+    uint8_t *aggregate = NULL;
+    size_t length = 0;
+    expect(cuzk_aggregate(context, &aggregate, &length, CUZK_REQUEST_JSON, sectors, 2), CUZK_CODE_KEY, "is missing");
+    assert_ok(cuzk_srs_generate_file(&(cuzk_workers){0}, cuzk_srs_path_in(scratch_path("")).text, 1, 32));
+
+    expect_ok(cuzk_aggregate(context, &aggregate, &length, CUZK_REQUEST_JSON, sectors, 2));
+    assert_true(accepts_aggregate(context, sectors, aggregate, length));
+    assert_false(accepts_aggregate(context, (cuzk_sector[]){sectors[1], sectors[0]}, aggregate, length));
+    assert_false(accepts_aggregate(context, sectors, NULL, 0));
+    free(aggregate);
+
+    const errand alone = {
+        .format = CUZK_REQUEST_JSON, .request = (uint8_t *)sectors->request, .request_length = sectors->request_length};
+    expect_ok(cuzk_aggregate(context, &aggregate, &length, CUZK_REQUEST_JSON, sectors, 1));
+    assert_true(accepts(context, &alone, aggregate, length));
+    assert_false(accepts(context, &alone, sectors->proof, sectors->proof_length));
+    free(aggregate);
+
+    cuzk_sector mixed[] = {sectors[0], sectors[1]};
+    mixed[1].proof = mixed[0].proof;
+    expect(cuzk_aggregate(context, &aggregate, &length, CUZK_REQUEST_JSON, mixed, 2), CUZK_CODE_INPUT,
+           "request 1, sector 1");
+    assert_true(!aggregate && !length);
+    expect(cuzk_aggregate(context, &aggregate, &length, CUZK_REQUEST_JSON, mixed, 0), CUZK_CODE_INPUT, "at least one");
+    cuzk_close(context);
+    for (unsigned i = 0; i < 2; i++) {
+        free((void *)sectors[i].request);
+        free((void *)sectors[i].proof);
+    }
+    cuzk_vk_free(vk);
+}
+
 static void bad_arguments_are_named(void **state) {
     (void)state;
     cuzk_context *context = open_context(3), *none = context;
@@ -180,6 +251,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_get_their_own_proofs_which_verify_with_no_device),
         cmocka_unit_test(neither_the_cpu_nor_a_development_key_is_used_unasked),
+        cmocka_unit_test(sectors_are_aggregated_and_verified_with_no_device),
         cmocka_unit_test(bad_arguments_are_named),
     };
     return cmocka_run_group_tests(tests, make_keys, remove_keys);
