@@ -41,6 +41,6 @@ set_tests_properties(e2e_reference_porep_keys_removed PROPERTIES FIXTURES_CLEANU
 
 e2e_test(reference_makes_porep_keys reference PorepUnderTheirKeys LABELS reference heavy slow NEEDS curio_client)
 e2e_test(reference_non_interactive_forms reference NonInteractive.test_its_partitions_aggregate_later
-  LABELS reference heavy slow NEEDS porep_keys)
+  NonInteractive.test_the_stand_in_of_bench LABELS reference heavy slow NEEDS porep_keys)
 e2e_test(reference_8m reference EightMiB LABELS reference heavy slow NEEDS curio_client)
 e2e_test(reference_largest_aggregate aggregates Largest LABELS reference heavy slow)

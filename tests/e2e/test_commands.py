@@ -224,6 +224,15 @@ class Benchmarks(Case):
         for name in "seconds_per_proof", "witness_core_seconds_per_partition", "peak_ram_bytes":
             self.assertRegex(text, rf"(?m)^{name}: [0-9.]*[1-9]")
 
+    def test_decode(self) -> None:
+        request = self.folder / "request.json"
+        found = report("bench", "decode", "porep-2k", "-o", request)
+        self.assertEqual(found["partitions"], 13)
+        self.assertGreater(found["request_bytes"], found["decoded_bytes"])
+        self.assertIn("partition 12", cuzk("check", request, "--partition", 12, status=1).stdout)
+        self.assertIn("only for PoRep", error("bench", "decode", "snap-2k"))
+        self.assertIn("only for PoRep", error("bench", "snap-2k", "--non-interactive"))
+
     def test_upload(self) -> None:
         found = report("bench", "upload")
         self.assertEqual((found["bytes"], found["gigabytes_per_second"]["count"]), ((2**21 - 1) * 96, 5))

@@ -164,6 +164,10 @@ class NonInteractive(Judged):
         cuzk("aggregate", self.request, "--proofs", self.folder, "-o", aggregate, *keys)
         reference("verify", self.request, aggregate, "--params", self.keys)
 
+    def test_the_stand_in_of_bench(self) -> None:
+        found = report("bench", "porep-2k", "-n", 1, "--non-interactive", "--params", self.keys, "--allow-dev-params")
+        self.assertEqual(found["non_interactive"]["proof_bytes"], 14164)
+
 
 class TheirPorep(Judged):
     def test_under_our_keys(self) -> None:

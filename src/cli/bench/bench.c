@@ -15,7 +15,7 @@ static cuzk_number first_seed = {.value = 1, .max = INT64_MAX}, sectors = {.min 
 static cuzk_number arrivals = {.max = CUZK_MAX_LOAD_JOBS}, cancels = {.max = CUZK_MAX_LOAD_JOBS};
 static double arrival_gap = 1;
 static const char *keep;
-static bool witness_only;
+static bool witness_only, non_interactive;
 
 static const cuzk_option options[] = {
     {"count", 'n', "N", cuzk_read_number, &count, "timed proofs, after one warm-up [3]"},
@@ -27,6 +27,7 @@ static const cuzk_option options[] = {
     {"winning", 0, "N", cuzk_read_number, &arrivals, "then time N WinningPoSts that arrive while the queue is full"},
     {"winning-gap", 0, "DURATION", cuzk_read_duration, &arrival_gap, "the longest random pause before each [1s]"},
     {"cancels", 0, "N", cuzk_read_number, &cancels, "then time N cancels of a running job, until the device is free"},
+    {"non-interactive", 0, NULL, cuzk_read_flag, &non_interactive, "then time a stand-in for a non-interactive PoRep"},
     {0},
 };
 
@@ -72,6 +73,8 @@ static cuzk_status plan(cuzk_bench *bench, const cuzk_invocation *call) {
         window |= shares[i].circuit.kind == CUZK_KIND_WINDOW_POST;
     }
     if (sectors.given && !window) return CUZK_FAIL(CUZK_ERR_INPUT, "--sectors is only for WindowPoSt");
+    if (non_interactive && shares[0].circuit.kind != CUZK_KIND_POREP)
+        return CUZK_FAIL(CUZK_ERR_INPUT, "--non-interactive is only for PoRep");
     CUZK_TRY(cuzk_load_new(&bench->timed, count.value));
     for (size_t i = 0; i < count.value; i++) {
         bench->timed.jobs[i].circuit = next_circuit(shares, call->operand_count);
@@ -85,6 +88,8 @@ static cuzk_status plan(cuzk_bench *bench, const cuzk_invocation *call) {
 static cuzk_status check_options(const cuzk_invocation *call, bool remote) {
     if (call->operand_count > 1 && !remote) return CUZK_FAIL(CUZK_ERR_INPUT, "a mix of circuits needs --addr");
     if (witness_only && (remote || keep)) return CUZK_FAIL(CUZK_ERR_INPUT, "--witness-only excludes --addr and --keep");
+    if (non_interactive && (remote || witness_only))
+        return CUZK_FAIL(CUZK_ERR_INPUT, "--non-interactive excludes --addr and --witness-only");
     if ((arrivals.value || cancels.value) && (remote || witness_only))
         return CUZK_FAIL(CUZK_ERR_INPUT, "--winning and --cancels exclude --addr and --witness-only");
     return CUZK_OK;
@@ -108,6 +113,7 @@ static cuzk_status run(cuzk_invocation *call) {
                         .keep = keep,
                         .winning_arrivals = arrivals.value,
                         .cancels = cancels.value,
+                        .non_interactive = non_interactive,
                         .arrival_gap_seconds = arrival_gap};
     const cuzk_status status = measure(&bench, call, address);
     cuzk_load_free(&bench.timed);
@@ -124,7 +130,7 @@ const cuzk_command cuzk_command_bench = {
     .summary = "Time proofs of samples, in this process or as a load on a daemon",
     .details = "It makes development keys in memory, or loads those of --params, and verifies every proof.\n"
                "With --addr, several circuits make a mix, and --params names the .vk files to verify with.\n"
-               "See also: cuzk bench single, batch, msm, ntt and upload.",
+               "See also: cuzk bench single, batch, decode, msm, ntt and upload.",
     .example = "cuzk bench porep-32g --count 5 --json\n"
                "  cuzk bench porep-32g:4 winning-32g --addr 127.0.0.1:9820 --count 20 --concurrency 5",
     .reports = true,

@@ -15,6 +15,7 @@ typedef struct {
 
     /* For an engine in this process. */
     uint64_t winning_arrivals, cancels;
+    bool non_interactive;
     double arrival_gap_seconds; /* the longest */
 } cuzk_bench;
 
@@ -32,6 +33,14 @@ cuzk_status cuzk_bench_winning(const cuzk_bench *bench, const cuzk_prover *prove
 
 /* The time from cancelling a job that is on a device until no device is working. */
 cuzk_status cuzk_bench_cancels(const cuzk_bench *bench, const cuzk_prover *prover);
+
+/* Times the first sample alone, and then its stand-in for a non-interactive PoRep. The engine must have this workload.
+ */
+cuzk_status cuzk_bench_non_interactive(const cuzk_bench *bench, const cuzk_prover *prover);
+const cuzk_workload *cuzk_bench_stand_in_workload(void);
+
+/* Nothing large is allocated or freed while proving, so afterwards this is the footprint without the making of keys. */
+cuzk_status cuzk_bench_resident_bytes(uint64_t *bytes);
 
 /* The devices' totals at one moment. */
 typedef struct {

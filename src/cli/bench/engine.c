@@ -39,8 +39,7 @@ static cuzk_status load_key(const cuzk_bench *bench, const cuzk_prover *prover, 
     return bench->keep ? cuzk_vk_keep(&bench->host.workers, *vk, bench->keep, circuit) : CUZK_OK;
 }
 
-/* Nothing large is allocated or freed while proving, so this is the footprint without the making of keys. */
-static cuzk_status read_resident_bytes(uint64_t *bytes) {
+cuzk_status cuzk_bench_resident_bytes(uint64_t *bytes) {
     uint8_t *text = NULL;
     size_t length = 0;
     char *resident_pages = NULL;
@@ -54,7 +53,7 @@ static cuzk_status read_resident_bytes(uint64_t *bytes) {
 static cuzk_status report_memory(cuzk_report *report, cuzk_engine *engine, uint64_t peak_vram_bytes) {
     uint64_t resident = 0, key_vram = 0, key_host = 0, key_disk = 0;
     cuzk_snapshot *snapshot = NULL;
-    CUZK_TRY(read_resident_bytes(&resident));
+    CUZK_TRY(cuzk_bench_resident_bytes(&resident));
     CUZK_TRY(cuzk_engine_snapshot(engine, &snapshot));
     for (unsigned i = 0; i < snapshot->key_count; i++) {
         key_vram += snapshot->keys[i].vram_bytes;
@@ -97,6 +96,7 @@ static cuzk_status time_proofs(cuzk_bench *bench, const cuzk_prover *prover, con
 cuzk_status cuzk_bench_engine(cuzk_bench *bench) {
     cuzk_config *config = bench->host.config;
     if (!cuzk_setting_given("srs.param_cache")) config->engine.dev_keys = true;
+    if (bench->non_interactive) config->engine.workload = cuzk_bench_stand_in_workload();
     double core_seconds = 0;
     CUZK_TRY(cuzk_bench_witness_cost(bench, &core_seconds));
     cuzk_report_real(bench->report, "witness_core_seconds_per_partition", core_seconds);
@@ -111,6 +111,7 @@ cuzk_status cuzk_bench_engine(cuzk_bench *bench) {
     }
     if (status == CUZK_OK) status = time_proofs(bench, &prover, vk);
     cuzk_bar_follow(NULL, NULL);
+    if (status == CUZK_OK && bench->non_interactive) status = cuzk_bench_non_interactive(bench, &prover);
     if (status == CUZK_OK && bench->cancels) status = cuzk_bench_cancels(bench, &prover);
     if (status == CUZK_OK && bench->winning_arrivals) status = cuzk_bench_winning(bench, &prover);
     cuzk_vk_free(vk);
