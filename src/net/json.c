@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,6 +57,12 @@ void cuzk_json_count(yajl_gen json, const char *key, int64_t value) {
 void cuzk_json_literal(yajl_gen json, const char *key, const char *literal) {
     put_string(json, key);
     yajl_gen_number(json, literal, strlen(literal)); /* which copies any text as it is */
+}
+
+void cuzk_json_unsigned(yajl_gen json, const char *key, uint64_t value) {
+    char digits[24];
+    snprintf(digits, sizeof digits, "%" PRIu64, value);
+    cuzk_json_literal(json, key, digits);
 }
 
 void cuzk_json_real(yajl_gen json, const char *key, double value) {

@@ -19,6 +19,7 @@ void cuzk_json_list(yajl_gen json, const char *key);
 /* Text may be null, and is made valid UTF-8. */
 void cuzk_json_text(yajl_gen json, const char *key, const char *text);
 void cuzk_json_flag(yajl_gen json, const char *key, bool value);
+void cuzk_json_unsigned(yajl_gen json, const char *key, uint64_t value);
 
 /* For both, a negative value means null. */
 void cuzk_json_count(yajl_gen json, const char *key, int64_t value);

@@ -32,6 +32,12 @@ typedef struct {
     frame *top;
     unsigned skipped_depth;
     bool progressed;
+    const uint8_t *piece;
+    struct {
+        const cuzk_json_rule *rule; /* null unless the object being skipped is for a scalar hook */
+        void *target;
+        const uint8_t *start;
+    } verbatim;
     cuzk_status status;
     yajl_handle parser;
     jmp_buf out_of_memory;
@@ -57,7 +63,8 @@ static const cuzk_json_rule *expect(reader *r, void **target) {
     r->progressed = true;
     if (r->skipped_depth || (f->rule->item ? f->count >= f->place.capacity : !f->member)) return NULL;
     *target = (char *)f->place.base + (f->rule->item ? f->count * f->rule->stride : f->member->offset);
-    return f->rule->item ? f->rule->item : f->member->rule;
+    const cuzk_json_rule *rule = f->rule->item ? f->rule->item : f->member->rule;
+    return rule->choose ? rule->choose(r->context, target, f->count) : rule;
 }
 
 static int value_ended(reader *r) {
@@ -66,20 +73,24 @@ static int value_ended(reader *r) {
 }
 
 static int fail_type(reader *r, const cuzk_json_rule *rule, const char *found) {
-    const char *wanted = rule->item      ? "an array"
-                         : rule->members ? "an object"
-                         : rule->scalar  ? "a number or a string"
-                                         : "true or false";
+    const char *wanted = rule->item                             ? "an array"
+                         : rule->members || rule->takes_objects ? "an object"
+                         : rule->scalar                         ? "a number or a string"
+                                                                : "true or false";
     return fail_in(r, r->top, CUZK_FAIL(CUZK_ERR_INPUT, "found %s where %s belongs", found, wanted));
+}
+
+static int give_scalar(reader *r, const cuzk_json_rule *rule, void *target, cuzk_json_scalar value) {
+    const cuzk_status status = rule->scalar(r->context, target, value);
+    return status == CUZK_OK ? value_ended(r) : fail_in(r, r->top, status);
 }
 
 static int on_scalar(reader *r, cuzk_json_scalar value) {
     void *target;
     const cuzk_json_rule *rule = expect(r, &target);
     if (!rule) return value_ended(r);
-    if (!rule->scalar) return fail_type(r, rule, value.is_string ? "a string" : "a number");
-    const cuzk_status status = rule->scalar(r->context, target, value);
-    return status == CUZK_OK ? value_ended(r) : fail_in(r, r->top, status);
+    if (!rule->scalar || rule->takes_objects) return fail_type(r, rule, value.is_string ? "a string" : "a number");
+    return give_scalar(r, rule, target, value);
 }
 
 /* Nearly all of a C1 output is bytes in arrays, ten million of them, so plain ones take a short cut. */
@@ -125,6 +136,12 @@ static int on_null(void *state) {
 static int on_begin(reader *r, bool is_array) {
     void *target;
     const cuzk_json_rule *rule = expect(r, &target);
+    if (rule && rule->takes_objects && !is_array) {
+        r->verbatim.rule = rule;
+        r->verbatim.target = target;
+        r->verbatim.start = r->piece + yajl_get_bytes_consumed(r->parser) - 1;
+        rule = NULL;
+    }
     if (!rule) {
         if (++r->skipped_depth <= MAX_SKIPPED_DEPTH) return 1;
         return fail_in(r, r->top, CUZK_FAIL(CUZK_ERR_INPUT, "values nest more than %d deep", MAX_SKIPPED_DEPTH));
@@ -177,12 +194,17 @@ static cuzk_status check_complete(void *context, const frame *f) {
     return CUZK_OK;
 }
 
+static int end_verbatim(reader *r) {
+    const cuzk_json_rule *rule = r->verbatim.rule;
+    const uint8_t *end = r->piece + yajl_get_bytes_consumed(r->parser);
+    const cuzk_bytes text = {r->verbatim.start, (size_t)(end - r->verbatim.start)};
+    r->verbatim.rule = NULL;
+    return give_scalar(r, rule, r->verbatim.target, (cuzk_json_scalar){text, false});
+}
+
 static int on_end(void *state) {
     reader *r = state;
-    if (r->skipped_depth) {
-        r->skipped_depth--;
-        return value_ended(r);
-    }
+    if (r->skipped_depth) return --r->skipped_depth == 0 && r->verbatim.rule ? end_verbatim(r) : value_ended(r);
     const cuzk_status status = check_complete(r->context, r->top--);
     return status == CUZK_OK ? value_ended(r) : fail_in(r, r->top, status);
 }
@@ -229,6 +251,7 @@ static cuzk_status parse(reader *r, cuzk_json_source next, void *source) {
         if (piece.length && stalled > MAX_SPLIT_TOKEN)
             return CUZK_FAIL(CUZK_ERR_INPUT, "has a token of over %d bytes near byte %zu", MAX_SPLIT_TOKEN, offset);
         r->progressed = false;
+        r->piece = piece.data;
         const yajl_status parsed =
             piece.length ? yajl_parse(r->parser, piece.data, piece.length) : yajl_complete_parse(r->parser);
         if (parsed == yajl_status_error)

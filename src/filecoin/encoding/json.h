@@ -33,6 +33,10 @@ typedef struct {
 /* A rule has a scalar hook, or members, or an item. Its value goes to the `target` that its parent's rule gives. */
 struct cuzk_json_rule {
     cuzk_status (*scalar)(void *context, void *target, cuzk_json_scalar value);
+    bool takes_objects; /* the hook gets an object as its whole text, which must lie in one piece */
+
+    /* In place of all else: gives the rule for the value at this index of its array, or null to skip it. */
+    const cuzk_json_rule *(*choose)(void *context, void **target, size_t index);
 
     const cuzk_json_member *members; /* at most 32, then one without a name */
     bool optional_members;           /* they may be absent or null */

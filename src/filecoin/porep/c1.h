@@ -20,6 +20,10 @@ cuzk_status cuzk_c1_read(const cuzk_workers *workers, cuzk_c1 *c1, cuzk_claim *c
 cuzk_status cuzk_c1_write(cuzk_owned_request *owned, const cuzk_porep_statement *statement,
                           const cuzk_porep_challenge *challenges);
 
+/* Gives a request a vanilla_proof around a C1 output, and returns where the caller writes its base64. Null when out of
+ * memory. */
+uint8_t *cuzk_c1_envelope(cuzk_owned_request *owned, size_t base64_length);
+
 /* The key of an opening, by its number of upper levels. */
 #define CUZK_C1_TREE_KEYS ((const char *const[]){"Single", "Sub", "Top"})
 
