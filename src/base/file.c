@@ -84,6 +84,23 @@ cuzk_status cuzk_file_read_at(int fd, const char *path, void *bytes, size_t leng
     return CUZK_OK;
 }
 
+cuzk_status cuzk_file_write_at(int fd, const char *path, const void *bytes, size_t length, uint64_t offset) {
+    for (size_t done = 0; done < length;) {
+        const ssize_t put = pwrite(fd, (const uint8_t *)bytes + done, length - done, (off_t)(offset + done));
+        if (put < 0 && errno == EINTR) continue;
+        if (put < 0) return failed_to("write", path);
+        done += (size_t)put;
+    }
+    return CUZK_OK;
+}
+
+cuzk_status cuzk_file_reserve(int fd, const char *path, uint64_t length) {
+    if (!length || fallocate(fd, 0, 0, (off_t)length) == 0) return CUZK_OK;
+    const int error = errno;
+    if (error != ENOSPC && error != EDQUOT && error != EFBIG) return CUZK_OK;
+    return CUZK_FAIL(CUZK_ERR_IO, "cannot reserve %" PRIu64 " bytes for %s: %s", length, path, strerror(error));
+}
+
 cuzk_status cuzk_directory_make(const char *path) {
     char *prefix = strdup(path);
     if (!prefix) return CUZK_OUT_OF_MEMORY();
@@ -133,12 +150,7 @@ static cuzk_status open_draft(cuzk_draft **out, const char *path, uint64_t lengt
     cuzk_status status = draft->path ? CUZK_OK : CUZK_OUT_OF_MEMORY();
     if (status == CUZK_OK && !named) open_unnamed(draft);
     if (status == CUZK_OK && draft->fd < 0) status = open_named(draft);
-    /* Where space cannot be reserved, a full disk shows at a later write. */
-    if (status == CUZK_OK && length && fallocate(draft->fd, 0, 0, (off_t)length) != 0 &&
-        (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)) {
-        const int error = errno;
-        status = CUZK_FAIL(CUZK_ERR_IO, "cannot reserve %" PRIu64 " bytes for %s: %s", length, path, strerror(error));
-    }
+    if (status == CUZK_OK) status = cuzk_file_reserve(draft->fd, path, length);
     if (status != CUZK_OK) {
         cuzk_draft_free(draft);
         return status;
@@ -152,14 +164,25 @@ cuzk_status cuzk_draft_new(cuzk_draft **draft, const char *path, uint64_t length
     return lstat(path, &facts) == 0 ? name_taken(path) : open_draft(draft, path, length, false);
 }
 
+cuzk_status cuzk_draft_new_at(cuzk_draft **out, const char *path, const char *working_path, uint64_t length) {
+    struct stat facts;
+    if (lstat(path, &facts) == 0) return name_taken(path);
+    cuzk_draft *draft = malloc(sizeof *draft);
+    if (!draft) return CUZK_OUT_OF_MEMORY();
+    *draft = (cuzk_draft){.path = strdup(path), .working_path = strdup(working_path)};
+    unlink(working_path);
+    draft->fd = open(working_path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    cuzk_status status = draft->fd < 0 ? failed_to("create", working_path) : cuzk_file_reserve(draft->fd, path, length);
+    if (!draft->path || !draft->working_path) status = CUZK_OUT_OF_MEMORY();
+    if (status == CUZK_OK)
+        *out = draft;
+    else
+        cuzk_draft_free(draft);
+    return status;
+}
+
 cuzk_status cuzk_draft_write(cuzk_draft *draft, const void *bytes, size_t length, uint64_t offset) {
-    for (size_t done = 0; done < length;) {
-        const ssize_t put = pwrite(draft->fd, (const uint8_t *)bytes + done, length - done, (off_t)(offset + done));
-        if (put < 0 && errno == EINTR) continue;
-        if (put < 0) return failed_to("write", draft->path);
-        done += (size_t)put;
-    }
-    return CUZK_OK;
+    return cuzk_file_write_at(draft->fd, draft->path, bytes, length, offset);
 }
 
 cuzk_status cuzk_draft_publish(cuzk_draft *draft) {

@@ -24,11 +24,20 @@ cuzk_status cuzk_directory_make(const char *path);
 /* Exactly `length` bytes at `offset` of an open file. `path` is for messages. */
 cuzk_status cuzk_file_read_at(int fd, const char *path, void *bytes, size_t length, uint64_t offset);
 
+cuzk_status cuzk_file_write_at(int fd, const char *path, const void *bytes, size_t length, uint64_t offset);
+
+/* Fails if the disk has no room for a file of this length. Where space cannot be reserved, a later write fails. */
+cuzk_status cuzk_file_reserve(int fd, const char *path, uint64_t length);
+
 /* A new file that gets its name only once it is complete. */
 typedef struct cuzk_draft cuzk_draft;
 
 /* Reserves `length` bytes of disk. CUZK_ERR_INPUT if the name is taken. */
 cuzk_status cuzk_draft_new(cuzk_draft **draft, const char *path, uint64_t length);
+
+/* The same, but it can be read meanwhile at `working_path`, where it takes the place of whatever a
+ * killed process left. The caller sees to it that no other uses that path. */
+cuzk_status cuzk_draft_new_at(cuzk_draft **draft, const char *path, const char *working_path, uint64_t length);
 
 /* Several threads may write different parts at once. */
 cuzk_status cuzk_draft_write(cuzk_draft *draft, const void *bytes, size_t length, uint64_t offset);

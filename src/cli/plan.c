@@ -3,14 +3,18 @@
 #include "cli/kit/columns.h"
 #include "cli/kit/settings.h"
 #include "cli/kit/sizing.h"
-#include "cli/params/keys.h"
+#include "cli/params/derived.h"
+#include "engine/snapshot.h"
 
 static cuzk_number gpus = {.max = CUZK_MAX_DEVICES}, ram;
+static bool as_if_derived;
 
 static const cuzk_option options[] = {
     {"gpus", 0, "N", cuzk_read_number, &gpus, "how many cards; 0 proves on the CPU [this machine's, or 1 with --vram]"},
     {"vram", 0, "SIZE", cuzk_read_setting, "gpus.vram_limit", "what cuzk may take of each card [this machine's]"},
     {"ram", 0, "SIZE", cuzk_read_size, &ram, "the RAM that cuzk has to itself [this machine's]"},
+    {"derived", 0, NULL, cuzk_read_flag, &as_if_derived,
+     "as if each key were derived [those that the daemon would use]"},
     {0},
 };
 
@@ -70,6 +74,7 @@ static void report_plan(cuzk_report *report, const cuzk_hardware *hardware, cons
         const cuzk_sizing *sizing = &sizings->at[i];
         cuzk_report_object(report, NULL);
         cuzk_report_text(report, "circuit", cuzk_circuit_describe(sizes->at[i].id)->name);
+        cuzk_report_text(report, "form", cuzk_form_name(sizes->derived[i]));
         cuzk_report_flag(report, "fits", sizing->fits);
         if (!sizing->fits) cuzk_report_text(report, "reason", sizing->reason);
         cuzk_report_bytes(report, "file_bytes", sizes->file_bytes[i]);
@@ -102,7 +107,8 @@ static cuzk_status print_table(const cuzk_key_sizes *sizes, const cuzk_sizings *
         const cuzk_sizing *sizing = &sizings->at[i];
         const uint64_t figures[] = {sizing->vram_bytes, sizing->ram_bytes, sizing->disk_bytes,
                                     sizing->bus_bytes_per_proof, sizing->disk_bytes_per_proof};
-        cuzk_columns_add(&table, "%s", cuzk_circuit_describe(sizes->at[i].id)->name);
+        cuzk_columns_add(&table, "%s%s", cuzk_circuit_describe(sizes->at[i].id)->name,
+                         sizes->derived[i] ? ", derived" : "");
         cuzk_columns_add(&table, "%s", sizing->fits ? "yes" : "no");
         for (size_t j = 0; j < CUZK_COUNT_OF(figures); j++)
             cuzk_columns_add(&table, "%s", figures[j] ? cuzk_format_size(figures[j]).text : "-");
@@ -134,7 +140,10 @@ static cuzk_status run(cuzk_invocation *call) {
     CUZK_TRY(cuzk_selection_read(&selection, call));
     CUZK_TRY(cuzk_params_settings(&config));
     CUZK_TRY(describe_hardware(&hardware, config));
-    CUZK_TRY(cuzk_key_sizes_find(&sizes, selection.has, true, cuzk_hardware_backend(&hardware), hardware.batch_affine));
+    const cuzk_selection derived =
+        as_if_derived ? selection : cuzk_derived_in_use(config, &selection, cuzk_hardware_backend(&hardware));
+    CUZK_TRY(cuzk_key_sizes_find(&sizes, selection.has, derived.has, true, cuzk_hardware_backend(&hardware),
+                                 hardware.batch_affine));
     CUZK_TRY(cuzk_hardware_size_up(&sizings, &hardware, &config->engine, &sizes));
     if (cuzk_report_is_json(call->report)) {
         report_plan(call->report, &hardware, &sizes, &sizings);

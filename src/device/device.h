@@ -26,8 +26,9 @@ typedef enum { CUZK_LANE_MAIN, CUZK_LANE_URGENT, CUZK_LANES } cuzk_lane;
 
 /* What a call has moved so far. Only the calling thread writes it, so a checkpoint may read it. */
 typedef struct {
-    uint64_t bus_bytes;       /* of keys and witnesses, from host memory to a GPU */
-    uint64_t disk_bytes;      /* read from the key's file, which the page cache may have served */
+    uint64_t bus_bytes;             /* of keys and witnesses, from host memory to a GPU */
+    uint64_t disk_bytes;            /* read from the key's file, which the page cache may have served */
+    uint64_t scalars, zero_scalars; /* of a derived key's quotients, padding included */
     const char *awaited_file; /* its path during a checkpoint, if it has given nothing since the last one; else null */
 } cuzk_traffic;
 
@@ -58,6 +59,18 @@ enum { CUZK_MAX_BATCH = 20 };
 static inline cuzk_status cuzk_check_batch(size_t count) {
     if (count >= 1 && count <= CUZK_MAX_BATCH) return CUZK_OK;
     return CUZK_FAIL(CUZK_ERR_INPUT, "a batch has 1 to %d witnesses, not %zu", CUZK_MAX_BATCH, count);
+}
+
+/* Pairs (x, y) of points that lie `distance` apart, in blocks of twice that. Each becomes (x + fy, x - fy). */
+typedef struct {
+    blst_p1_affine *points; /* any of them may be the identity */
+    const cuzk_fr *factors; /* one for each pair */
+    size_t pairs, distance; /* the first is a multiple of the second */
+} cuzk_butterflies;
+
+/* Where a pair's x is. */
+static inline size_t cuzk_butterfly_start(size_t distance, size_t pair) {
+    return 2 * pair - pair % distance;
 }
 
 /* Pinning holds the driver's lock, which would stall an urgent proof. So memory is pinned in pieces that do not cross
@@ -103,7 +116,8 @@ typedef struct {
     /* The next three take each point from the nearest place that has it, and keep what they fetch wherever there is
      * empty room for it. A fault of the file is CUZK_ERR_KEY, with its path: then free the image and its keys. */
 
-    /* The sum of h_i H_i, where h is the quotient of a(X) b(X) by X^n - 1. */
+    /* The sum of h_i H_i, where h is the quotient of a(X) b(X) by X^n - 1. With a derived key, part of it
+     * is in the L sum instead, so a proof's sums must all come from one form of its key. */
     cuzk_status (*quotient_sum)(cuzk_device_key *key, const cuzk_run *run, blst_p1 *sum, const cuzk_witness *witness);
     /* The L, A and B sums of 1 to CUZK_MAX_BATCH witnesses, in one pass over the key. */
     cuzk_status (*witness_sums)(cuzk_device_key *key, const cuzk_run *run, cuzk_witness_sums *sums,
@@ -116,6 +130,9 @@ typedef struct {
     /* points[i] = scalars[i] times the group's generator, for making keys. Any thread may call it, beside the lanes. */
     cuzk_status (*multiply_generator)(cuzk_device *device, const cuzk_run *run, cuzk_group group, void *points,
                                       const cuzk_fr *scalars, size_t count);
+
+    /* For deriving keys, on the main lane. Its arrays are best from host_alloc. */
+    cuzk_status (*butterflies)(cuzk_device *device, const cuzk_run *run, const cuzk_butterflies *butterflies);
 
     /* The kernels alone, for tests and benchmarks, on the main lane. `seconds` leaves out the copies to and fro. */
     cuzk_status (*msm)(cuzk_device *device, const cuzk_run *run, cuzk_group group, void *sum, double *seconds,

@@ -12,7 +12,8 @@ static inline size_t cuzk_point_bytes(cuzk_group group) {
 }
 
 /* A key's lists. Each query is split by kind of slot, and has the points of circuit.density in slot order. H has
- * 2^log_domain - 1 points, from degree 0. B is in G2: a proof needs no B in G1. */
+ * 2^log_domain - 1 points, from degree 0, or in a derived key one for each row. B is in G2: a proof needs no B in G1.
+ */
 typedef enum {
     CUZK_LIST_L_BITS,
     CUZK_LIST_L_WIDES,
@@ -33,7 +34,7 @@ static inline cuzk_group cuzk_list_group(cuzk_list list) {
 }
 
 static inline size_t cuzk_list_length(const cuzk_circuit *circuit, cuzk_list list) {
-    if (list == CUZK_LIST_H) return ((size_t)1 << circuit->log_domain) - 1;
+    if (list == CUZK_LIST_H) return circuit->offsets ? circuit->rows : ((size_t)1 << circuit->log_domain) - 1;
     return circuit->density[(unsigned)list / CUZK_SLOT_KINDS][(unsigned)list % CUZK_SLOT_KINDS].count;
 }
 

@@ -3,6 +3,7 @@
 #include "device/cpu/prove.h"
 #include "device/needs_private.h"
 #include "device/read_ahead.h"
+#include "r1cs/offsets.h"
 
 uint64_t cuzk_vram_allowance(uint64_t card_bytes, uint64_t limit) {
     const uint64_t for_others = 5 * CUZK_GIB, enough = 16 * CUZK_GIB;
@@ -47,6 +48,11 @@ cuzk_key_shape cuzk_key_shape_of(const cuzk_circuit *circuit) {
     for (uint32_t i = 0; i < circuit->template_count; i++) {
         shape.placement_wides = (uint32_t)cuzk_max(shape.placement_wides, circuit->templates[i].wides);
         shape.rows_bytes += template_bytes(&circuit->templates[i]);
+        if (circuit->offsets) shape.rows_bytes += table_bytes(circuit->templates[i].rows, sizeof(cuzk_row_offset));
+    }
+    if (circuit->offsets) {
+        shape.rows_bytes += table_bytes(CUZK_OFFSET_CODES, sizeof(cuzk_fr));
+        shape.offsets_bytes = cuzk_offsets_bytes(circuit);
     }
     return shape;
 }
@@ -92,6 +98,7 @@ static void size_lists(cuzk_needs *needs, const cuzk_key_shape *shape, unsigned 
     for (cuzk_query query = 0; query < CUZK_QUERIES; query++) {
         const cuzk_list bits = cuzk_list_of(query, CUZK_SLOTS_BIT), wides = cuzk_list_of(query, CUZK_SLOTS_WIDE);
         needs->reads[bits] = (unsigned)cuzk_div_up(partitions, CUZK_MAX_BATCH);
+        if (query == CUZK_QUERY_L && shape->offsets_bytes) continue; /* a derived file keeps the two apart */
         needs->file_bytes.of[bits] = needs->file_bytes.of[wides] = needs->lists.of[bits] + needs->lists.of[wides];
     }
 }
@@ -100,7 +107,7 @@ cuzk_needs cuzk_needs_of(const cuzk_key_shape *shape, unsigned partitions, cuzk_
     const uint64_t slots = (uint64_t)shape->slots[CUZK_SLOTS_BIT] + shape->slots[CUZK_SLOTS_WIDE];
     cuzk_needs needs = {
         /* The tables of a file's extents and spans, and the pages at the ends of each list's room. */
-        .image_ram_bytes = slots / 32 + CUZK_MIB / 2,
+        .image_ram_bytes = slots / 32 + CUZK_MIB / 2 + shape->offsets_bytes,
         .stream_ram_bytes = (CUZK_READERS + CUZK_RING_EXTENTS) * cuzk_extent_bytes(shape->log_domain),
     };
     size_lists(&needs, shape, partitions);

@@ -23,6 +23,7 @@ typedef struct {
     uint32_t shared_wides;    /* those that a placement may read beside its own: the inputs, and other placements' */
     uint32_t placement_wides; /* the most that one placement owns */
     uint64_t rows_bytes;      /* the matrices A and B of the templates, and the densities, as a GPU holds them */
+    uint64_t offsets_bytes;   /* what the host holds for a derived key; 0 for a stock one */
 } cuzk_key_shape;
 
 /* It needs no key, only the compiled circuit. */

@@ -89,6 +89,8 @@ void cuzk_history_report(const cuzk_history *history, cuzk_snapshot *snapshot, d
     snapshot->key_moves = history->key_moves;
     snapshot->bus_bytes = history->bus_bytes;
     snapshot->disk_bytes = history->disk_bytes;
+    snapshot->scalars = history->scalars;
+    snapshot->zero_scalars = history->zero_scalars;
     snapshot->memory.pinned_allocations = history->pinned_allocations;
     snapshot->memory.pinned_reuses = history->pinned_reuses;
     snapshot->synthesis_peak = history->synthesis_peak;

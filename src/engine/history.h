@@ -11,6 +11,7 @@ typedef struct {
     cuzk_kind_view kinds[CUZK_KINDS];
     uint64_t retries, preemptions, batches, key_loads, key_evictions, key_moves;
     uint64_t bus_bytes, disk_bytes;
+    uint64_t scalars, zero_scalars;
     uint64_t pinned_allocations, pinned_reuses;
     unsigned synthesis_peak;
 

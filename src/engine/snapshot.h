@@ -79,12 +79,18 @@ typedef enum { CUZK_TIER_HOT, CUZK_TIER_WARM, CUZK_TIER_COLD } cuzk_tier;
 /* "hot", "warm", "cold" */
 const char *cuzk_tier_name(cuzk_tier tier);
 
+static inline const char *cuzk_form_name(bool derived) {
+    return derived ? "derived" : "stock";
+}
+
 /* One for each circuit that is installed or loaded. Bytes are added up over the devices. */
 typedef struct {
     const char *circuit;
     cuzk_tier tier;
     bool loading;
-    bool development; /* known once loaded */
+    bool development;     /* known once loaded */
+    bool derived;         /* it is loaded in that form */
+    bool derived_refused; /* its derived file was damaged, stale or of a later version */
     bool evictable;
     uint32_t device_mask; /* bit i: device i holds it */
     uint64_t vram_bytes, host_bytes, file_bytes;
@@ -143,6 +149,7 @@ typedef struct {
     double proofs_per_hour; /* over the last hour, or since the first job if that is later */
     uint64_t retries, preemptions, batches, key_loads, key_evictions, key_moves;
     uint64_t bus_bytes, disk_bytes; /* moved by steps, as in a result */
+    uint64_t scalars, zero_scalars; /* of all quotients, as in cuzk_traffic */
 
     /* In partitions. The last five are all 0 when the engine is idle. */
     unsigned synthesis_max_concurrent, synthesis_peak;

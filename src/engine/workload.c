@@ -1,5 +1,6 @@
 #include "engine/workload.h"
 
+#include "filecoin/derived.h"
 #include "filecoin/sample.h"
 
 static cuzk_status sample_claim(const cuzk_workers *workers, cuzk_claim **claim, cuzk_circuit_id circuit) {
@@ -24,6 +25,7 @@ const cuzk_workload *cuzk_filecoin_workload(void) {
         .partitions = cuzk_claim_partitions,
         .wants_aggregate = cuzk_claim_wants_aggregate,
         .aggregate = cuzk_claim_aggregate,
+        .derive = cuzk_circuit_derived_form,
     };
     return &filecoin;
 }

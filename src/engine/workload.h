@@ -20,6 +20,9 @@ struct cuzk_workload {
     bool (*wants_aggregate)(const cuzk_claim *claim);
     cuzk_status (*aggregate)(const cuzk_workers *workers, uint8_t *aggregate, const cuzk_claim *claim,
                              const cuzk_vk *vk, const cuzk_srs *srs, cuzk_bytes proofs);
+    /* Null if its keys have no derived form. */
+    cuzk_status (*derive)(const cuzk_workers *workers, cuzk_circuit **derived, const cuzk_circuit *stock,
+                          cuzk_circuit_id id);
 };
 
 const cuzk_workload *cuzk_filecoin_workload(void);

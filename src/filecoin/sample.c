@@ -63,25 +63,42 @@ static cuzk_status check_sectors(cuzk_circuit_id circuit, uint64_t sectors) {
     return CUZK_OK;
 }
 
+cuzk_status cuzk_sampler_run(cuzk_sampler *sampler, uint64_t sectors) {
+    cuzk_owned_request *sample = sampler->owned;
+    const cuzk_circuit_id circuit = sampler->circuit;
+    sample->request.proof_kind = (int32_t)circuit.kind;
+    sample->request.sector_size = cuzk_circuit_describe(circuit)->sector_bytes;
+    sample->request.miner_id = FIRST_MINER + cuzk_sample_random_below(&sampler->random, MINERS);
+    sample->request.sector_number = 1 + cuzk_sample_random_below(&sampler->random, SECTOR_NUMBERS);
+
+    cuzk_status status;
+    if (circuit.kind == CUZK_KIND_POREP)
+        status = cuzk_porep_sample(sampler);
+    else if (circuit.kind == CUZK_KIND_SNAP)
+        status = cuzk_snap_sample(sampler);
+    else
+        status = cuzk_post_sample(sampler, sectors ? sectors : cuzk_post_parameters_of(circuit).sectors);
+    if (status == CUZK_OK) status = label_as_curio(sample);
+    if (status != CUZK_OK) cuzk_owned_request_free(sample);
+    return status;
+}
+
 cuzk_status cuzk_sample_make(const cuzk_workers *workers, cuzk_owned_request *sample, cuzk_circuit_id circuit,
                              uint64_t seed, uint64_t sectors) {
     *sample = (cuzk_owned_request){0};
     CUZK_TRY(check_sectors(circuit, sectors));
-    const cuzk_circuit_info *info = cuzk_circuit_describe(circuit);
-    cuzk_sampler sampler = {workers, sample, circuit, cuzk_sample_random_new(info->name, seed)};
-    sample->request.proof_kind = (int32_t)circuit.kind;
-    sample->request.sector_size = info->sector_bytes;
-    sample->request.miner_id = FIRST_MINER + cuzk_sample_random_below(&sampler.random, MINERS);
-    sample->request.sector_number = 1 + cuzk_sample_random_below(&sampler.random, SECTOR_NUMBERS);
+    const char *name = cuzk_circuit_describe(circuit)->name;
+    return cuzk_sampler_run(&(cuzk_sampler){workers, sample, circuit, cuzk_sample_random_new(name, seed), false},
+                            sectors);
+}
 
-    cuzk_status status;
-    if (circuit.kind == CUZK_KIND_POREP)
-        status = cuzk_porep_sample(&sampler);
-    else if (circuit.kind == CUZK_KIND_SNAP)
-        status = cuzk_snap_sample(&sampler);
-    else
-        status = cuzk_post_sample(&sampler, sectors ? sectors : cuzk_post_parameters_of(circuit).sectors);
-    if (status == CUZK_OK) status = label_as_curio(sample);
-    if (status != CUZK_OK) cuzk_owned_request_free(sample);
-    return status;
+cuzk_status cuzk_sample_make_empty(const cuzk_workers *workers, cuzk_owned_request *sample, cuzk_circuit_id circuit,
+                                   uint64_t seed) {
+    *sample = (cuzk_owned_request){0};
+    const char *name = cuzk_circuit_describe(circuit)->name;
+    if (circuit.kind != CUZK_KIND_POREP)
+        return CUZK_FAIL(CUZK_ERR_INPUT, "only a PoRep can be of an empty sector, and %s is not one", name);
+    /* A stream of its own, so that it does not share its sector number and its id with the seed's other sample. */
+    const cuzk_sample_random of_seed = cuzk_sample_random_new(name, seed);
+    return cuzk_sampler_run(&(cuzk_sampler){workers, sample, circuit, cuzk_sample_random_fork(&of_seed, 1), true}, 0);
 }

@@ -11,4 +11,8 @@
 cuzk_status cuzk_sample_make(const cuzk_workers *workers, cuzk_owned_request *sample, cuzk_circuit_id circuit,
                              uint64_t seed, uint64_t sectors);
 
+/* A PoRep of a sector with no data. Any other kind is CUZK_ERR_INPUT. */
+cuzk_status cuzk_sample_make_empty(const cuzk_workers *workers, cuzk_owned_request *sample, cuzk_circuit_id circuit,
+                                   uint64_t seed);
+
 #endif

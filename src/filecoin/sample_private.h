@@ -11,7 +11,11 @@ typedef struct {
     cuzk_owned_request *owned;
     cuzk_circuit_id circuit;
     cuzk_sample_random random;
+    bool empty; /* a PoRep's data is all zeros */
 } cuzk_sampler;
+
+/* Makes the whole request. On failure it is left empty. */
+cuzk_status cuzk_sampler_run(cuzk_sampler *sampler, uint64_t sectors);
 
 /* Each adds the proof type and the payload. */
 cuzk_status cuzk_porep_sample(cuzk_sampler *sampler);

@@ -153,6 +153,7 @@ static const cuzk_table_row fleet_settings[] = {
     ONE("vast.check_interval", read_duration, check_interval),
     ONE("vast.pace", read_amount, pace),
     LIST("worker.circuits", add_circuit, circuits),
+    LIST("worker.derive", add_circuit, derive),
     LIST("worker.settings", add_setting, settings),
     ONE("worker.gateway", read_url, gateway),
     ONE("worker.dev_keys", read_seed, dev_keys),

@@ -38,7 +38,7 @@ typedef struct {
     double max_price_per_hour, check_interval;
     double pace; /* multiplies the service's least intervals between requests */
 
-    cuzk_words circuits, settings;
+    cuzk_words circuits, derive, settings;
     char gateway[CUZK_TEXT_BYTES], dev_keys[CUZK_TEXT_BYTES];
 
     struct {

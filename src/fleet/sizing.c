@@ -34,7 +34,7 @@ static cuzk_status describe_worker(const cuzk_fleet *fleet) {
         CUZK_TRY(cuzk_circuit_parse(&id, fleet->circuits.at[i]));
         asked[cuzk_circuit_index(id)] = true;
     }
-    CUZK_TRY(cuzk_key_sizes_find(&worker.sizes, asked, true, CUZK_BACKEND_CUDA, false));
+    CUZK_TRY(cuzk_key_sizes_find(&worker.sizes, asked, NULL, true, CUZK_BACKEND_CUDA, false));
     for (unsigned i = 0; i < worker.sizes.asked_count; i++)
         if (cuzk_circuit_index(worker.sizes.at[i].id) == cuzk_circuit_index(id)) worker.timed = i;
     return cuzk_worker_config(&worker.config, fleet);

@@ -247,6 +247,8 @@ static void write_container(yajl_gen json, const cuzk_fleet *fleet, const cuzk_c
         cuzk_json_text(json, NULL, fleet->circuits.at[i]);
     for (unsigned i = 0; i < fleet->settings.count; i++)
         write_option(json, "--set", fleet->settings.at[i]);
+    for (unsigned i = 0; i < fleet->derive.count; i++)
+        write_option(json, "--derive", fleet->derive.at[i]);
     write_option(json, "--dev-keys", fleet->dev_keys);
     yajl_gen_array_close(json);
     cuzk_json_object(json, "env");

@@ -21,8 +21,9 @@
 
 enum { KEPT_LOG_BYTES = 1 << 16, PIPE_BYTES = 1 << 16, MAX_RESTARTS = 3, DAEMON_PATIENCE_SECONDS = 3 };
 
-typedef enum { FETCHING, BENCHMARKING, SERVING, FAILED } stage;
-static const char *const stage_names[] = {"fetching", "benchmarking", "serving", "failed"};
+/* To its manager, deriving is part of fetching. */
+typedef enum { FETCHING, DERIVING, BENCHMARKING, SERVING, FAILED } stage;
+static const char *const stage_names[] = {"fetching", "deriving", "benchmarking", "serving", "failed"};
 
 static const char *folder = "/var/tmp/cuzk-worker", *dev_keys, *manifest;
 static const char *prover_listen = "0.0.0.0:9820", *report_listen = "0.0.0.0:9822", *status_listen = "127.0.0.1:9821";
@@ -31,7 +32,7 @@ typedef struct {
     const char *at[4 * CUZK_MAX_WORDS + 32];
     unsigned count;
 } command_line;
-static command_line settings;
+static command_line settings, to_derive;
 
 typedef struct {
     cuzk_site site;
@@ -61,6 +62,15 @@ static cuzk_status read_setting(void *unused, const char *text) {
     (void)unused;
     if (settings.count == 2 * CUZK_MAX_WORDS) return CUZK_FAIL(CUZK_ERR_INPUT, "more than %d", CUZK_MAX_WORDS);
     ADD(&settings, "--set", text);
+    return CUZK_OK;
+}
+
+static cuzk_status read_circuit_to_derive(void *unused, const char *text) {
+    (void)unused;
+    cuzk_circuit_id id;
+    if (to_derive.count == CUZK_MAX_WORDS) return CUZK_FAIL(CUZK_ERR_INPUT, "more than %d", CUZK_MAX_WORDS);
+    CUZK_TRY(cuzk_circuit_parse(&id, text));
+    ADD(&to_derive, text);
     return CUZK_OK;
 }
 
@@ -110,10 +120,19 @@ static cuzk_status run_stage(worker *self) {
             ADD(&line, call->operands[i]);
         return spawn(self, &line);
     }
-    ADD(&line, self->stage == SERVING ? "serve" : "bench", "--config", "/dev/null", "--device", "cuda");
+    if (self->stage == DERIVING)
+        ADD(&line, "params", "derive");
+    else
+        ADD(&line, self->stage == SERVING ? "serve" : "bench");
+    ADD(&line, "--config", "/dev/null", "--device", "cuda");
+    if (to_derive.count) ADD(&line, "--set", "srs.derived=true");
     ADD(&line, "--set", CUZK_WORKER_VRAM_SETTING);
     add_words(&line, settings.at);
     ADD(&line, dev_keys ? "--dev-keys" : "--params", dev_keys ? dev_keys : self->keys.text);
+    if (self->stage == DERIVING) {
+        add_words(&line, to_derive.at);
+        return spawn(self, &line);
+    }
     if (self->stage == BENCHMARKING) {
         ADD(&line, call->operands[0], "--json");
         return spawn(self, &line);
@@ -162,13 +181,17 @@ static void on_exit_of_child(evutil_socket_t unused, short events, void *context
     on_output(unused, events, self);
     if (self->stage == SERVING && self->restarts++ < MAX_RESTARTS) {
         enter(self, SERVING);
+    } else if (self->stage == DERIVING) {
+        enter(self, BENCHMARKING); /* if that failed, the stock key still proves */
     } else if (outcome != 0 || self->stage == SERVING) {
         cuzk_error_set("%s ended with %s %d%s%s", stage_names[self->stage], WIFEXITED(outcome) ? "status" : "signal",
                        WIFEXITED(outcome) ? WEXITSTATUS(outcome) : WTERMSIG(outcome), *self->error ? "; " : "",
                        self->error);
         enter(self, FAILED);
+    } else if (self->stage == FETCHING) {
+        enter(self, to_derive.count ? DERIVING : BENCHMARKING);
     } else {
-        enter(self, self->stage == FETCHING ? BENCHMARKING : read_results(self) == CUZK_OK ? SERVING : FAILED);
+        enter(self, read_results(self) == CUZK_OK ? SERVING : FAILED);
     }
 }
 
@@ -186,7 +209,7 @@ static cuzk_status write_report(const worker *self, char **text) {
     cuzk_json_writer writer;
     CUZK_TRY(cuzk_json_writer_open(&writer, CUZK_JSON_COMPACT));
     cuzk_json_count(writer.json, "version", CUZK_REPORT_VERSION);
-    cuzk_json_text(writer.json, "stage", stage_names[self->stage]);
+    cuzk_json_text(writer.json, "stage", stage_names[self->stage == DERIVING ? FETCHING : self->stage]);
     cuzk_json_text(writer.json, "error", self->stage == FAILED ? self->error : NULL);
     cuzk_json_real(writer.json, "benchmark_proofs_per_hour", self->proofs_per_hour);
     if (self->stage == SERVING) write_daemon_status(writer.json);
@@ -295,6 +318,7 @@ static const cuzk_option options[] = {
     {"folder", 0, "DIR", cuzk_read_text, (void *)&folder, "for keys and certificates [/var/tmp/cuzk-worker]"},
     {"manifest", 0, "FILE", cuzk_read_text, (void *)&manifest, "other keys to fetch, as for 'cuzk params fetch'"},
     {"dev-keys", 0, "SEED", cuzk_read_text, (void *)&dev_keys, "fetch nothing, and make development keys"},
+    {"derive", 0, "CIRCUIT", read_circuit_to_derive, NULL, "derive this key after fetching, and use derived keys"},
     {"set", 0, "KEY=VALUE", read_setting, NULL, "a setting for the benchmark and the daemon"},
     {0},
 };

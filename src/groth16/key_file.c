@@ -33,8 +33,15 @@ cuzk_status cuzk_key_file_open(cuzk_key_file *file, const char *path) {
     return status;
 }
 
+cuzk_status cuzk_key_file_copy(cuzk_key_file *copy, const cuzk_key_file *file) {
+    *copy = (cuzk_key_file){fcntl(file->fd, F_DUPFD_CLOEXEC, 0), NULL, file->length, file->modified};
+    if (copy->fd < 0) return CUZK_FAIL(CUZK_ERR_IO, "cannot keep %s open: %s", file->path, strerror(errno));
+    copy->path = strdup(file->path);
+    return copy->path ? CUZK_OK : CUZK_OUT_OF_MEMORY();
+}
+
 void cuzk_key_file_close(cuzk_key_file *file) {
-    close(file->fd);
+    if (file->fd >= 0) close(file->fd);
     free(file->path);
 }
 

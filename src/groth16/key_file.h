@@ -24,6 +24,9 @@ struct cuzk_params {
 cuzk_status cuzk_key_file_open(cuzk_key_file *file, const char *path);
 void cuzk_key_file_close(cuzk_key_file *file);
 
+/* Another hold on the same file. Close it even if this fails. */
+cuzk_status cuzk_key_file_copy(cuzk_key_file *copy, const cuzk_key_file *file);
+
 cuzk_status cuzk_key_file_read(const cuzk_key_file *file, void *bytes, size_t length, uint64_t offset);
 
 /* Fails if the file was written to since it was opened. */

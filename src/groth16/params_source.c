@@ -4,8 +4,6 @@
 #include "groth16/key_file.h"
 #include "groth16/spans.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -134,11 +132,8 @@ static cuzk_status cut_query(params_source *source, cuzk_query query, size_t ext
 }
 
 static cuzk_status prepare(params_source *source, const cuzk_key_file *file) {
-    cuzk_key_file *own = &source->params.file;
-    own->fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
-    if (own->fd < 0) return CUZK_FAIL(CUZK_ERR_IO, "cannot keep %s open: %s", file->path, strerror(errno));
-    source->base.path = own->path = strdup(file->path);
-    if (!own->path) return CUZK_OUT_OF_MEMORY();
+    CUZK_TRY(cuzk_key_file_copy(&source->params.file, file));
+    source->base.path = source->params.file.path;
     const size_t extent_bytes = cuzk_extent_bytes(source->circuit->log_domain);
     const size_t span_length = extent_bytes / cuzk_point_bytes(CUZK_G1) / SPANS_IN_AN_EXTENT;
     CUZK_TRY(cuzk_spans_new(&source->spans, &source->span_count, source->circuit, (uint32_t)span_length));
@@ -160,7 +155,6 @@ cuzk_status cuzk_params_source(cuzk_key_source **out, const cuzk_params *params,
         .params = *params,
         .circuit = circuit,
     };
-    source->params.file.path = NULL;
     const cuzk_status status = prepare(source, &params->file);
     if (status == CUZK_OK)
         *out = &source->base;

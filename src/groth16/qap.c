@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_BLOCK_ROWS = 1 << 13, BLOCKS_IN_A_GROUP = 16, ROWS_PER_INVERSION = 1 << 10 };
+enum { MOST_BLOCK_ROWS = 1 << 13, BLOCKS_IN_A_GROUP = 16 };
 
 /* A task's rows, within one placement. */
 typedef struct {
@@ -17,8 +17,8 @@ typedef struct {
 
 struct cuzk_qap {
     const cuzk_circuit *circuit;
-    cuzk_fr tau, root_inverse;
-    cuzk_fr numerator; /* (tau^n - 1) / n */
+    cuzk_lagrange basis;
+    const cuzk_derived_secrets *secrets;
     uint32_t group_rows, block_rows;
     cuzk_columns *columns; /* CUZK_MATRICES for each template */
 
@@ -27,6 +27,7 @@ struct cuzk_qap {
     bool inputs_done;
     block *blocks;
     cuzk_fr *lagrange;
+    cuzk_fold_weights *weights; /* of the same rows; null for a stock circuit */
 
     /* The inputs and the variables read from outside, as sorted slot refs, with what such rows have added so far. */
     cuzk_ref *shared;
@@ -71,33 +72,25 @@ static inline void add_term(cuzk_fr *sum, const cuzk_fr *coefficients, uint32_t 
 static void add_values(cuzk_qap_values *sum, const cuzk_qap_values *more) {
     for (int matrix = 0; matrix < CUZK_MATRICES; matrix++)
         blst_fr_add(&sum->of[matrix], &sum->of[matrix], &more->of[matrix]);
+    blst_fr_add(&sum->folded, &sum->folded, &more->folded);
 }
 
-/* Row j's value is (tau^n - 1) / n / (tau w^-j - 1). A run of rows shares one inversion, so each costs four products.
- */
-static void lagrange_values(const cuzk_qap *qap, cuzk_fr *values, uint32_t row, uint32_t count) {
-    const cuzk_fr one = CUZK_FR_ONE;
-    cuzk_fr turned = cuzk_fr_mul(qap->tau, cuzk_fr_pow(qap->root_inverse, row));
-    cuzk_fr denominators[ROWS_PER_INVERSION];
-    for (uint32_t done = 0; done < count; done += ROWS_PER_INVERSION) {
-        const size_t run = cuzk_min(ROWS_PER_INVERSION, count - done);
-        cuzk_fr product = one;
-        for (size_t i = 0; i < run; i++) {
-            blst_fr_sub(&denominators[i], &turned, &one);
-            blst_fr_mul(&turned, &turned, &qap->root_inverse);
-            values[done + i] = product;
-            blst_fr_mul(&product, &product, &denominators[i]);
-        }
-        cuzk_fr quotient = cuzk_fr_mul(qap->numerator, cuzk_fr_inverse(product));
-        for (size_t i = run; i-- > 0;) {
-            blst_fr_mul(&values[done + i], &values[done + i], &quotient);
-            blst_fr_mul(&quotient, &quotient, &denominators[i]);
-        }
-    }
+/* `row` counts from the group's first. */
+static inline void count_term(const cuzk_qap *qap, cuzk_qap_values *sums, int matrix, uint32_t coefficient,
+                              size_t row) {
+    add_term(&sums->of[matrix], qap->circuit->coefficients, coefficient, &qap->lagrange[row]);
+    if (qap->weights) add_term(&sums->folded, qap->circuit->coefficients, coefficient, &qap->weights[row].of[matrix]);
 }
 
-static cuzk_fr *lagrange_of(const cuzk_qap *qap, const cuzk_placement *placement) {
-    return qap->lagrange + (placement->row - qap->circuit->placements[qap->first].row);
+/* Gives `count` rows of the domain their values, from the group's row `place` on, and returns the constant's share. */
+static cuzk_fr weigh_rows(const cuzk_qap *qap, size_t place, uint32_t row, uint32_t count) {
+    cuzk_lagrange_values(&qap->basis, qap->lagrange + place, row, count);
+    if (!qap->weights) return CUZK_FR_ZERO;
+    return cuzk_derived_fold_weights(qap->secrets, qap->weights + place, qap->lagrange + place, row, count);
+}
+
+static size_t start_in_group(const cuzk_qap *qap, const cuzk_placement *placement) {
+    return placement->row - qap->circuit->placements[qap->first].row;
 }
 
 /* A block sums its terms of shared variables apart: the constant, then the template's inputs, then its outside. */
@@ -120,8 +113,8 @@ static cuzk_status evaluate_block(void *context, size_t index) {
     const uint32_t locals = 1 + shape->inputs + shape->outside;
     cuzk_qap_values *sums = calloc(locals, sizeof *sums);
     if (!sums) return CUZK_OUT_OF_MEMORY();
-    cuzk_fr *lagrange = lagrange_of(qap, own.placement);
-    lagrange_values(qap, lagrange + own.first, own.placement->row + own.first, own.count);
+    const size_t start = start_in_group(qap, own.placement);
+    sums[0].folded = weigh_rows(qap, start + own.first, own.placement->row + own.first, own.count);
     for (int matrix = 0; matrix < CUZK_MATRICES; matrix++) {
         const cuzk_matrix rows = shape->matrices[matrix];
         uint32_t row = own.first;
@@ -130,8 +123,7 @@ static cuzk_status evaluate_block(void *context, size_t index) {
             if (cuzk_term_is_own(term)) continue;
             while (rows.row_start[row + 1] <= i)
                 row++;
-            add_term(&sums[local_index(shape, term)].of[matrix], qap->circuit->coefficients, term.coefficient,
-                     &lagrange[row]);
+            count_term(qap, &sums[local_index(shape, term)], matrix, term.coefficient, start + row);
         }
     }
     static const cuzk_qap_values nothing;
@@ -163,10 +155,10 @@ static cuzk_status take_group(const cuzk_workers *workers, cuzk_qap *qap) {
 /* The last rows give each input a term in A. */
 static void add_input_rows(cuzk_qap *qap) {
     const cuzk_circuit *circuit = qap->circuit;
-    lagrange_values(qap, qap->lagrange, circuit->rows - circuit->inputs, circuit->inputs);
+    weigh_rows(qap, 0, circuit->rows - circuit->inputs, circuit->inputs);
     cuzk_qap_values *values = &qap->shared_values[find_shared(qap, slot_ref(CUZK_SLOTS_WIDE, 0))];
     for (uint32_t i = 0; i < circuit->inputs; i++)
-        values[i].of[CUZK_MATRIX_A] = cuzk_fr_add(values[i].of[CUZK_MATRIX_A], qap->lagrange[i]);
+        count_term(qap, &values[i], CUZK_MATRIX_A, CUZK_COEFFICIENT_ONE, i);
     qap->end = 0;
     qap->inputs_done = true;
 }
@@ -186,13 +178,13 @@ cuzk_status cuzk_qap_advance(const cuzk_workers *workers, cuzk_qap *qap, const c
 
 static void sum_columns(const cuzk_qap *qap, cuzk_qap_values *values, const cuzk_placement *placement, uint32_t first,
                         uint32_t count) {
-    const cuzk_fr *lagrange = lagrange_of(qap, placement), *coefficients = qap->circuit->coefficients;
+    const size_t start = start_in_group(qap, placement);
     for (int matrix = 0; matrix < CUZK_MATRICES; matrix++) {
         const cuzk_columns columns = qap->columns[(size_t)placement->template_index * CUZK_MATRICES + matrix];
         for (uint32_t i = 0; i < count; i++) {
             const cuzk_column_entry *end = columns.entries + columns.start[first + i + 1];
             for (const cuzk_column_entry *entry = columns.entries + columns.start[first + i]; entry < end; entry++)
-                add_term(&values[i].of[matrix], coefficients, entry->coefficient, &lagrange[entry->row]);
+                count_term(qap, &values[i], matrix, entry->coefficient, start + entry->row);
         }
     }
 }
@@ -241,8 +233,12 @@ static size_t lagrange_bytes(const cuzk_circuit *circuit, uint32_t group_rows) {
     return rows * sizeof(cuzk_fr);
 }
 
+static size_t weights_bytes(const cuzk_circuit *circuit, uint32_t group_rows) {
+    return circuit->offsets ? CUZK_MATRICES * lagrange_bytes(circuit, group_rows) : 0;
+}
+
 uint64_t cuzk_qap_bytes(const cuzk_circuit *circuit, uint32_t group_rows) {
-    uint64_t bytes = lagrange_bytes(circuit, group_rows);
+    uint64_t bytes = lagrange_bytes(circuit, group_rows) + weights_bytes(circuit, group_rows);
     for (uint32_t i = 0; i < circuit->template_count; i++)
         for (int matrix = 0; matrix < CUZK_MATRICES; matrix++)
             bytes += cuzk_columns_bytes(&circuit->templates[i], matrix);
@@ -250,27 +246,26 @@ uint64_t cuzk_qap_bytes(const cuzk_circuit *circuit, uint32_t group_rows) {
 }
 
 cuzk_status cuzk_qap_new(const cuzk_workers *workers, cuzk_qap **out, const cuzk_circuit *circuit, cuzk_fr tau,
-                         uint32_t group_rows, bool inputs_only) {
+                         const cuzk_derived_secrets *secrets, uint32_t group_rows, bool inputs_only) {
     cuzk_qap *qap = malloc(sizeof *qap);
     if (!qap) return CUZK_OUT_OF_MEMORY();
-    const uint64_t domain = (uint64_t)1 << circuit->log_domain;
     const size_t matrices = (size_t)circuit->template_count * CUZK_MATRICES;
     const uint32_t block_rows = (uint32_t)cuzk_min(cuzk_div_up(group_rows, BLOCKS_IN_A_GROUP), MOST_BLOCK_ROWS);
     *qap = (cuzk_qap){
         .circuit = circuit,
-        .tau = tau,
-        .root_inverse = cuzk_fr_inverse(cuzk_fr_root_of_unity(circuit->log_domain)),
-        .numerator =
-            cuzk_fr_mul(cuzk_fr_sub(cuzk_fr_pow(tau, domain), CUZK_FR_ONE), cuzk_fr_inverse(cuzk_fr_from_u64(domain))),
+        .basis = cuzk_lagrange_at(tau, circuit->log_domain),
+        .secrets = secrets,
         .group_rows = group_rows,
         .block_rows = block_rows,
         .columns = calloc(matrices + 1, sizeof *qap->columns),
         .first = circuit->placement_count,
         .blocks = calloc(circuit->rows / block_rows + circuit->placement_count + 1, sizeof *qap->blocks),
         .lagrange = cuzk_pages_alloc(lagrange_bytes(circuit, group_rows)),
+        .weights = secrets ? cuzk_pages_alloc(weights_bytes(circuit, group_rows)) : NULL,
     };
     pthread_mutex_init(&qap->lock, NULL);
-    cuzk_status status = qap->columns && qap->blocks && qap->lagrange ? list_shared(qap) : CUZK_OUT_OF_MEMORY();
+    const bool allocated = qap->columns && qap->blocks && qap->lagrange && (qap->weights || !secrets);
+    cuzk_status status = allocated ? list_shared(qap) : CUZK_OUT_OF_MEMORY();
     if (status == CUZK_OK && !inputs_only) status = cuzk_parallel(workers, matrices, transpose, qap);
     if (status == CUZK_OK)
         *out = qap;
@@ -284,6 +279,7 @@ void cuzk_qap_free(cuzk_qap *qap) {
     for (size_t i = 0; qap->columns && i < (size_t)qap->circuit->template_count * CUZK_MATRICES; i++)
         cuzk_columns_free(&qap->columns[i]);
     cuzk_pages_free(qap->lagrange, lagrange_bytes(qap->circuit, qap->group_rows));
+    cuzk_pages_free(qap->weights, weights_bytes(qap->circuit, qap->group_rows));
     pthread_mutex_destroy(&qap->lock);
     free(qap->columns);
     free(qap->blocks);

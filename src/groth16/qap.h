@@ -7,17 +7,20 @@
 #define CUZK_GROTH16_QAP_H
 
 #include "base/pool.h"
+#include "groth16/derived_secrets.h"
 #include "groth16/spans.h"
 
 typedef struct cuzk_qap cuzk_qap;
 
 typedef struct {
     cuzk_fr of[CUZK_MATRICES]; /* u, v, w */
+    cuzk_fr folded;            /* the logarithm of what deriving adds to its point of L */
 } cuzk_qap_values;
 
-/* A group has at most `group_rows` rows, or is one placement. With `inputs_only`, no auxiliary may be asked for. */
+/* A group has at most `group_rows` rows, or is one placement. With `inputs_only`, no auxiliary may be asked for.
+ * `secrets` is null for a stock circuit, and else outlives it. */
 cuzk_status cuzk_qap_new(const cuzk_workers *workers, cuzk_qap **qap, const cuzk_circuit *circuit, cuzk_fr tau,
-                         uint32_t group_rows, bool inputs_only);
+                         const cuzk_derived_secrets *secrets, uint32_t group_rows, bool inputs_only);
 
 /* `qap` may be null. */
 void cuzk_qap_free(cuzk_qap *qap);

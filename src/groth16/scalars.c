@@ -42,7 +42,9 @@ cuzk_status cuzk_key_scalars_begin(const cuzk_workers *workers, cuzk_key_scalars
         source->h_done = cuzk_list_length(circuit, CUZK_LIST_H);
     else
         CUZK_TRY(cuzk_spans_new(&source->spans, &source->spans_left, circuit, task_length(circuit)));
-    return cuzk_qap_new(workers, &source->qap, circuit, trapdoor.tau, group_rows(circuit), inputs_only);
+    const cuzk_derived_secrets *derived = circuit->offsets ? &source->derived : NULL;
+    if (derived) CUZK_TRY(cuzk_derived_secrets_find(workers, &source->derived, circuit, trapdoor.tau, trapdoor.delta));
+    return cuzk_qap_new(workers, &source->qap, circuit, trapdoor.tau, derived, group_rows(circuit), inputs_only);
 }
 
 void cuzk_key_scalars_end(cuzk_key_scalars *source) {
@@ -62,7 +64,8 @@ uint64_t cuzk_key_scalars_bytes(const cuzk_workers *workers, const cuzk_circuit 
 /* beta, alpha and 1 over the divisor, which is delta for auxiliaries and gamma for inputs. */
 static cuzk_qap_values weights_over(const cuzk_trapdoor *trapdoor, cuzk_fr divisor) {
     const cuzk_fr inverse = cuzk_fr_inverse(divisor);
-    return (cuzk_qap_values){{cuzk_fr_mul(trapdoor->beta, inverse), cuzk_fr_mul(trapdoor->alpha, inverse), inverse}};
+    return (cuzk_qap_values){
+        .of = {cuzk_fr_mul(trapdoor->beta, inverse), cuzk_fr_mul(trapdoor->alpha, inverse), inverse}};
 }
 
 static cuzk_fr weigh(const cuzk_qap_values *values, const cuzk_qap_values *weights) {
@@ -100,7 +103,7 @@ static cuzk_status fill_slots(const filling *job, const cuzk_span *span, cuzk_sl
             cuzk_qap_evaluate(job->source->qap, values, span->placement, kind, slot,
                               (uint32_t)cuzk_min(VALUES_AT_ONCE, span->slots[kind] - i));
         const cuzk_qap_values *own = &values[i % VALUES_AT_ONCE];
-        const cuzk_fr l = span->placement ? weigh(own, &job->weights) : CUZK_FR_ZERO;
+        const cuzk_fr l = span->placement ? cuzk_fr_add(weigh(own, &job->weights), own->folded) : own->folded;
         const cuzk_fr *const scalars[CUZK_QUERIES] = {&l, &own->of[CUZK_MATRIX_A], &own->of[CUZK_MATRIX_B]};
         for (cuzk_query query = 0; query < CUZK_QUERIES; query++) {
             const bool listed = cuzk_bitmap_get(job->source->circuit->density[query][kind].bitmap, slot);
@@ -157,6 +160,15 @@ static cuzk_status fill_h(void *context, size_t task) {
     return CUZK_OK;
 }
 
+static cuzk_status fill_derived_h(void *context, size_t task) {
+    const filling *job = context;
+    const size_t length = task_length(job->source->circuit), first = task * length;
+    cuzk_derived_row_logarithms(&job->source->derived, job->batch->scalars + first,
+                                job->batch->parts[CUZK_LIST_H].first + first,
+                                cuzk_min(length, job->batch->count - first));
+    return CUZK_OK;
+}
+
 cuzk_status cuzk_key_scalars_next(const cuzk_workers *workers, cuzk_key_scalars *source, cuzk_batch *batch) {
     *batch = (cuzk_batch){.scalars = batch->scalars};
     if (source->spans_left) return next_of_variables(workers, source, batch);
@@ -166,7 +178,8 @@ cuzk_status cuzk_key_scalars_next(const cuzk_workers *workers, cuzk_key_scalars 
     batch->parts[CUZK_LIST_H].count = batch->count;
     source->h_done += batch->count;
     filling job = {source, batch, weights_over(&source->trapdoor, source->trapdoor.delta)};
-    return cuzk_parallel(workers, cuzk_div_up(batch->count, task_length(circuit)), fill_h, &job);
+    return cuzk_parallel(workers, cuzk_div_up(batch->count, task_length(circuit)),
+                         circuit->offsets ? fill_derived_h : fill_h, &job);
 }
 
 cuzk_status cuzk_key_scalars_of_inputs(const cuzk_workers *workers, cuzk_key_scalars *source, cuzk_fr *scalars) {

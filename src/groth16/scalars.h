@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     const cuzk_circuit *circuit;
     cuzk_trapdoor trapdoor;
+    cuzk_derived_secrets derived; /* if the circuit is */
     cuzk_qap *qap;
     cuzk_span *spans;
     size_t spans_left, h_done;

@@ -3,6 +3,7 @@
 
 #include "base/aside.h"
 #include "base/file.h"
+#include "groth16/derived_file.h"
 #include "groth16/key_file.h"
 #include "groth16/points.h"
 #include "groth16/scalars.h"
@@ -82,8 +83,23 @@ static cuzk_status write_span_to_file(void *context, size_t index) {
     return status;
 }
 
+static cuzk_status write_to_derived_file(void *context, size_t task) {
+    static const cuzk_list lists[CUZK_DERIVED_LISTS] = {CUZK_LIST_H, CUZK_LIST_L_BITS, CUZK_LIST_L_WIDES};
+    const generator *job = context;
+    const cuzk_list list = lists[task % CUZK_DERIVED_LISTS];
+    const size_t skipped = task / CUZK_DERIVED_LISTS * FILE_TASK_POINTS, count = job->batch.parts[list].count;
+    if (skipped >= count) return CUZK_OK;
+    return cuzk_derived_write(job->file, job->circuit, list, job->batch.parts[list].first + skipped,
+                              job->g1 + job->batch.parts[list].start + skipped,
+                              cuzk_min(FILE_TASK_POINTS, count - skipped));
+}
+
 static cuzk_status write_batch(generator *job) {
     const cuzk_workers *workers = &job->run->workers;
+    if (job->file && job->circuit->offsets) {
+        const size_t tasks = CUZK_DERIVED_LISTS * cuzk_div_up(cuzk_batch_length(job->circuit), FILE_TASK_POINTS);
+        return cuzk_parallel(workers, tasks, write_to_derived_file, job);
+    }
     if (job->key) {
         const size_t tasks = CUZK_LISTS * cuzk_div_up(cuzk_batch_length(job->circuit), KEY_TASK_POINTS);
         return cuzk_parallel(workers, tasks, write_to_key, job);
@@ -98,11 +114,14 @@ static cuzk_status multiply(const generator *job, cuzk_group group, void *points
     return job->device->ops->multiply_generator(job->device, job->run, group, points, scalars, count);
 }
 
-/* B's scalars end a batch that has any. */
+/* A's scalars and then B's end a batch that has any. A derived key's file has neither. */
 static cuzk_status multiply_batch(const generator *job) {
     const cuzk_batch *batch = &job->batch;
     const size_t in_b = batch->parts[CUZK_LIST_B_BITS].count + batch->parts[CUZK_LIST_B_WIDES].count;
     if (job->run->checkpoint) CUZK_TRY(job->run->checkpoint(job->run->context));
+    if (job->file && job->circuit->offsets)
+        return multiply(job, CUZK_G1, job->g1, batch->scalars,
+                        batch->spans ? batch->parts[CUZK_LIST_A_BITS].start : batch->count);
     CUZK_TRY(multiply(job, CUZK_G1, job->g1, batch->scalars, job->file ? batch->count : batch->count - in_b));
     return multiply(job, CUZK_G2, job->g2, batch->scalars + batch->count - in_b, in_b);
 }
@@ -235,6 +254,19 @@ done:
     cuzk_draft_free(job.file);
     cuzk_draft_free(vk_file);
     free(vk_bytes);
+    return status;
+}
+
+cuzk_status cuzk_setup_derived_file(const cuzk_run *run, cuzk_device *device, const cuzk_circuit *derived,
+                                    uint64_t seed, const char *path) {
+    generator job = {.run = run, .device = device, .circuit = derived};
+    cuzk_vk *vk = NULL;
+    cuzk_status status = cuzk_draft_new(&job.file, path, cuzk_derived_file_bytes(derived));
+    if (status == CUZK_OK) status = generate(&job, &vk, seed);
+    if (status == CUZK_OK) status = cuzk_derived_write_header(job.file, derived, vk);
+    if (status == CUZK_OK) status = cuzk_draft_publish(job.file);
+    cuzk_vk_free(vk);
+    cuzk_draft_free(job.file);
     return status;
 }
 

@@ -1,6 +1,7 @@
 #include "r1cs/circuit.h"
 
 #include "base/numbers.h"
+#include "r1cs/offsets.h"
 #include "r1cs/refs.h"
 #include "r1cs/tape.h"
 
@@ -59,8 +60,15 @@ static void template_free(cuzk_template *template) {
     free(template->tape);
 }
 
-void cuzk_circuit_free(cuzk_circuit *circuit) {
-    if (!circuit) return;
+static void free_derived_parts(cuzk_circuit *circuit) {
+    for (uint32_t t = 0; t < circuit->template_count; t++)
+        free(circuit->offsets->of_template[t]);
+    free((void *)circuit->offsets->of_template);
+    free(circuit->offsets);
+    free(circuit->density[CUZK_QUERY_L][CUZK_SLOTS_WIDE].bitmap);
+}
+
+static void free_stock_parts(cuzk_circuit *circuit) {
     for (uint32_t t = 0; t < circuit->template_count; t++)
         template_free(&circuit->templates[t]);
     for (unsigned query = 0; query < CUZK_QUERIES; query++)
@@ -70,5 +78,9 @@ void cuzk_circuit_free(cuzk_circuit *circuit) {
     free(circuit->placements);
     free(circuit->outside);
     free(circuit->coefficients);
+}
+
+void cuzk_circuit_free(cuzk_circuit *circuit) {
+    if (circuit) (circuit->offsets ? free_derived_parts : free_stock_parts)(circuit);
     free(circuit);
 }

@@ -40,6 +40,7 @@ typedef struct {
 enum { CUZK_MATRIX_A, CUZK_MATRIX_B, CUZK_MATRIX_C, CUZK_MATRICES };
 
 typedef struct cuzk_tape cuzk_tape;
+typedef struct cuzk_offsets cuzk_offsets;
 
 typedef struct {
     uint32_t rows, inputs, bits, wides, outside; /* it owns bits + wides auxiliaries */
@@ -84,6 +85,7 @@ typedef struct {
     uint32_t outside_count;
     cuzk_fr *coefficients;
     uint32_t coefficient_count;
+    cuzk_offsets *offsets; /* null, but in the form for a derived key: see offsets.h */
 } cuzk_circuit;
 
 /* The values of all variables, in memory that the caller owns. */

@@ -124,6 +124,8 @@ static void write_key(yajl_gen json, const cuzk_key_view *key) {
     cuzk_json_text(json, "tier", cuzk_tier_name(key->tier));
     cuzk_json_flag(json, "loading", key->loading);
     cuzk_json_flag(json, "development", key->development);
+    cuzk_json_text(json, "form", cuzk_form_name(key->derived));
+    cuzk_json_flag(json, "derived_refused", key->derived_refused);
     put_count(json, "vram_bytes", key->vram_bytes);
     put_count(json, "host_bytes", key->host_bytes);
     put_count(json, "disk_bytes", key->disk_bytes);

@@ -1,4 +1,5 @@
 #include "device/cuda/math/fr.cuh"
+#include "device/cuda/math/multiple.cuh"
 #include "device/cuda/point_list.cuh"
 
 #include <cstring>
@@ -116,13 +117,30 @@ template <class F> void additions_match_blst(void **) {
     assert_same(to_affine(run), affine<F>(want));
 }
 
+void multiples_match_blst(void **) {
+    auto scalars = values_below(fr_modulus());
+    const Fr lambda = {{0xffffffff, 0, 0x0001a402, 0xac45a401}},
+             half = {{0x80000000, 0x7fffffff, 0x7fff2dff, 0xa9ded201, 0x04d0ec02, 0x199cec04, 0x94cebea4, 0x39f6d3a9}};
+    for (u32 small = 0; small < 40; small++)
+        for (const Fr &near : {Fr{{40}}, lambda, lambda + lambda, half, half + Fr{{20}}, fr_modulus() - Fr{{1}}})
+            scalars.push_back(near - Fr{{small}});
+    const Fp beta = endomorphism_factor();
+    blst_p1 point = *blst_p1_generator();
+    for (const Fr &scalar : scalars) {
+        blst_p1 want;
+        blst_p1_add_or_double(&point, &point, &point);
+        blst_p1_mult(&want, &point, reinterpret_cast<const uint8_t *>(&scalar), 255);
+        assert_same(to_affine(multiple_of(affine<Fp>(point), scalar, beta)), affine<Fp>(want));
+        assert_true(multiple_of(Affine<Fp>{}, scalar, beta).is_identity());
+    }
+}
+
 } // namespace
 
 int main() {
     const CMUnitTest tests[] = {
-        cmocka_unit_test(scalar_field_matches_blst),
-        cmocka_unit_test(base_fields_match_blst_on_loose_values),
-        cmocka_unit_test(additions_match_blst<Fp>),
+        cmocka_unit_test(scalar_field_matches_blst), cmocka_unit_test(base_fields_match_blst_on_loose_values),
+        cmocka_unit_test(multiples_match_blst),      cmocka_unit_test(additions_match_blst<Fp>),
         cmocka_unit_test(additions_match_blst<Fp2>),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -3,7 +3,7 @@ target_link_libraries(cuzk_device_suite PUBLIC cuzk_test_support)
 # No function that takes a vector is seen outside that file.
 set_source_files_properties(ifma_twin.c PROPERTIES COMPILE_OPTIONS "-Wno-psabi;-O2")
 
-cuzk_test_program(device kernel_cases.c key_cases.c known_key.c random_circuit.c)
+cuzk_test_program(device kernel_cases.c key_cases.c derived_cases.c known_key.c random_circuit.c)
 cuzk_test(device_cpu COMMAND test_device cpu)
 cuzk_test(device_cpu_threads COMMAND test_device cpu --small LABELS threads)
 cuzk_test(device_cpu_avx2 COMMAND test_device avx2 --small)

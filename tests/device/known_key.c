@@ -1,6 +1,8 @@
 #include "device/known_key.h"
 
 #include "device/random_circuit.h"
+#include "groth16/lagrange.h"
+#include "r1cs/offsets.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +23,10 @@ known_key *known_key_new(const char *name, cuzk_circuit *circuit, size_t witness
         known->logarithms[list] = allocate(length, sizeof(cuzk_fr));
         for (size_t i = 0; i < length; i++)
             known->logarithms[list][i] = choose_logarithm(known, list, i);
+        if (list == CUZK_LIST_H && circuit->offsets) {
+            const cuzk_lagrange basis = cuzk_lagrange_at(known->tau, circuit->log_domain);
+            cuzk_lagrange_values(&basis, known->logarithms[list], 0, length);
+        }
         known->points[list] = multiples_of_generator(cuzk_list_group(list), known->logarithms[list], length);
     }
     for (size_t i = 0; i < witness_count; i++)
@@ -77,6 +83,9 @@ static cuzk_fr query_sum(const known_key *known, const cuzk_witness *witness, cu
 typedef struct {
     cuzk_fr numerators[CUZK_MATRICES], denominator;
     cuzk_fr x, root, tau;
+    bool derived;
+    cuzk_fr c_slope; /* for a derived key: the sum of c(x) x / (tau - x)^2 */
+    uint64_t nonzero_rows;
 } lagrange_sums;
 
 static void add_row(lagrange_sums *sums, cuzk_fr a, cuzk_fr b) {
@@ -84,13 +93,23 @@ static void add_row(lagrange_sums *sums, cuzk_fr a, cuzk_fr b) {
     const cuzk_fr pole = cuzk_fr_sub(sums->tau, sums->x), weight = cuzk_fr_mul(sums->x, sums->denominator);
     for (size_t i = 0; i < CUZK_MATRICES; i++)
         sums->numerators[i] = cuzk_fr_add(cuzk_fr_mul(sums->numerators[i], pole), cuzk_fr_mul(values[i], weight));
+    if (sums->derived) {
+        const cuzk_fr over_square = cuzk_fr_inverse(cuzk_fr_mul(pole, pole));
+        sums->c_slope =
+            cuzk_fr_add(sums->c_slope, cuzk_fr_mul(cuzk_fr_mul(values[CUZK_MATRIX_C], sums->x), over_square));
+    }
+    sums->nonzero_rows += !cuzk_fr_is_zero(a) || !cuzk_fr_is_zero(b);
     sums->denominator = cuzk_fr_mul(sums->denominator, pole);
     sums->x = cuzk_fr_mul(sums->x, sums->root);
 }
 
 static cuzk_fr row_value(const cuzk_circuit *circuit, const cuzk_witness *witness, const cuzk_placement *placement,
-                         const cuzk_matrix *matrix, uint32_t row) {
-    cuzk_fr sum = CUZK_FR_ZERO;
+                         unsigned side, uint32_t row) {
+    const cuzk_matrix *matrix = &circuit->templates[placement->template_index].matrices[side];
+    const int offset =
+        circuit->offsets ? (int8_t)circuit->offsets->of_template[placement->template_index][row].of[side] : 0;
+    cuzk_fr sum = cuzk_fr_from_u64((uint64_t)abs(offset));
+    if (offset > 0) sum = cuzk_fr_neg(sum);
     for (uint32_t i = matrix->row_start[row]; i < matrix->row_start[row + 1]; i++) {
         cuzk_slot_kind kind;
         const size_t slot = slot_of_variable(circuit, placement, matrix->terms[i].variable, &kind);
@@ -100,17 +119,20 @@ static cuzk_fr row_value(const cuzk_circuit *circuit, const cuzk_witness *witnes
     return sum;
 }
 
-/* h(tau) = (a(tau) b(tau) - c(tau)) / (tau^n - 1), with no transform. */
-static cuzk_fr quotient_at_tau(const known_key *known, const cuzk_witness *witness) {
+/* h(tau) = (a(tau) b(tau) - c(tau)) / (tau^n - 1), with no transform. A derived key's scalars are the values of n h(X)
+ * + X c'(X). */
+static cuzk_fr quotient_at_tau(known_key *known, size_t index) {
+    const cuzk_witness *witness = &known->witnesses[index];
     const cuzk_circuit *circuit = known->circuit;
-    lagrange_sums sums = {.denominator = CUZK_FR_ONE, .x = CUZK_FR_ONE, .tau = known->tau};
+    lagrange_sums sums = {
+        .denominator = CUZK_FR_ONE, .x = CUZK_FR_ONE, .tau = known->tau, .derived = circuit->offsets != NULL};
     sums.root = cuzk_fr_root_of_unity(circuit->log_domain);
     for (uint32_t i = 0; i < circuit->placement_count; i++) {
         const cuzk_placement *placement = &circuit->placements[i];
         const cuzk_template *placed = &circuit->templates[placement->template_index];
         for (uint32_t row = 0; row < placed->rows; row++)
-            add_row(&sums, row_value(circuit, witness, placement, &placed->matrices[CUZK_MATRIX_A], row),
-                    row_value(circuit, witness, placement, &placed->matrices[CUZK_MATRIX_B], row));
+            add_row(&sums, row_value(circuit, witness, placement, CUZK_MATRIX_A, row),
+                    row_value(circuit, witness, placement, CUZK_MATRIX_B, row));
     }
     for (uint32_t input = 0; input < circuit->inputs; input++)
         add_row(&sums, witness->wides[input], CUZK_FR_ZERO);
@@ -121,12 +143,19 @@ static cuzk_fr quotient_at_tau(const known_key *known, const cuzk_witness *witne
     const cuzk_fr a = cuzk_fr_mul(sums.numerators[CUZK_MATRIX_A], scale);
     const cuzk_fr b = cuzk_fr_mul(sums.numerators[CUZK_MATRIX_B], scale);
     const cuzk_fr c = cuzk_fr_mul(sums.numerators[CUZK_MATRIX_C], scale);
-    return cuzk_fr_mul(cuzk_fr_sub(cuzk_fr_mul(a, b), c), cuzk_fr_inverse(vanishing));
+    const cuzk_fr h = cuzk_fr_mul(cuzk_fr_sub(cuzk_fr_mul(a, b), c), cuzk_fr_inverse(vanishing));
+    known->zero_rows[index] = size - sums.nonzero_rows;
+    if (!sums.derived) return h;
+    const cuzk_fr n = cuzk_fr_from_u64(size);
+    const cuzk_fr from_vanishing = cuzk_fr_mul(cuzk_fr_mul(n, c), cuzk_fr_add(CUZK_FR_ONE, cuzk_fr_inverse(vanishing)));
+    const cuzk_fr from_poles =
+        cuzk_fr_mul(cuzk_fr_mul(known->tau, sums.c_slope), cuzk_fr_mul(vanishing, cuzk_fr_inverse(n)));
+    return cuzk_fr_add(cuzk_fr_mul(n, h), cuzk_fr_sub(from_vanishing, from_poles));
 }
 
 static cuzk_status find_sums(void *context, size_t index) {
     known_key *known = context;
-    if (index < QUOTIENT_WITNESSES) known->quotient_sums[index] = quotient_at_tau(known, &known->witnesses[index]);
+    if (index < QUOTIENT_WITNESSES) known->quotient_sums[index] = quotient_at_tau(known, index);
     for (cuzk_query query = 0; query < CUZK_QUERIES; query++)
         known->witness_sums[index][query] = query_sum(known, &known->witnesses[index], query);
     return CUZK_OK;

@@ -9,13 +9,14 @@
 typedef struct {
     const char *name;
     cuzk_circuit *circuit;
-    cuzk_fr tau; /* H_i is tau^i times the generator */
+    cuzk_fr tau; /* H_i is tau^i times the generator, or in a derived key row i's Lagrange value at tau */
     cuzk_fr *logarithms[CUZK_LISTS];
     void *points[CUZK_LISTS];
 
     size_t witness_count;
     cuzk_witness witnesses[CUZK_MAX_BATCH];
     cuzk_fr quotient_sums[CUZK_MAX_BATCH], witness_sums[CUZK_MAX_BATCH][CUZK_QUERIES]; /* as logarithms */
+    uint64_t zero_rows[CUZK_MAX_BATCH]; /* of the domain, where a and b are both 0 */
 } known_key;
 
 /* It owns the circuit. Some of its points are equal, opposite or the identity. The witnesses have room but no values.

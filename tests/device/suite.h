@@ -70,6 +70,8 @@ void a_key_with_no_file_needs_room_for_every_point(void **state);
 void witnesses_may_lie_in_the_devices_host_memory(void **state);
 void a_checkpoint_cancels_and_the_device_goes_on(void **state);
 void the_urgent_lane_runs_inside_and_beside_the_main_lane(void **state);
+void derived_keys_sum_their_rows(void **state);
+void derived_butterflies_match_blst(void **state);
 int free_shared_keys(void **state);
 
 #endif

@@ -64,6 +64,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(msm_takes_special_points_and_scalars),
         cmocka_unit_test(msm_takes_each_edge_scalar),
         cmocka_unit_test(msm_takes_any_chunk_size),
+        cmocka_unit_test(derived_butterflies_match_blst),
+        cmocka_unit_test(derived_keys_sum_their_rows),
         cmocka_unit_test(key_sums_take_every_batch_size),
         cmocka_unit_test(key_sums_take_every_domain_size),
         cmocka_unit_test(key_sums_take_any_options),

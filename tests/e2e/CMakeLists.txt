@@ -28,6 +28,7 @@ e2e_test(reference_circuits reference Circuits LABELS reference)
 e2e_test(reference_post reference Post LABELS reference NEEDS curio_client)
 e2e_test(reference_post_order reference PostOrder LABELS reference NEEDS curio_client)
 e2e_test(reference_aggregates aggregates AgainstTheReference LABELS reference)
+e2e_test(reference_derived reference Derived LABELS reference heavy NEEDS curio_client)
 e2e_test(reference_snap reference Snap LABELS reference heavy NEEDS curio_client)
 
 e2e_test(reference_porep_keys reference PorepKeys LABELS reference heavy)

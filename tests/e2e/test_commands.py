@@ -233,6 +233,17 @@ class Benchmarks(Case):
         self.assertIn("only for PoRep", error("bench", "decode", "snap-2k"))
         self.assertIn("only for PoRep", error("bench", "snap-2k", "--non-interactive"))
 
+    def test_empty_sectors(self) -> None:
+        cuzk("bench", "porep-2k", "--empty", "--witness-only", "--count", 1)
+        self.assertIn("only for PoRep", error("bench", "snap-2k", "--empty"))
+        self.assertIn("only a PoRep", error("sample", "snap-2k", "--empty", "-o", self.folder / "sample"))
+
+    def test_the_share_of_zeros_with_a_derived_key(self) -> None:
+        cuzk("setup", "wpost-2k", "--params", self.folder, "--derived")
+        found = report("bench", "wpost-2k", "--count", 1, "--params", self.folder, "--allow-dev-params")
+        self.assertEqual(found["key_form"], "derived")
+        self.assertAlmostEqual(found["zero_scalar_fraction"], 1 - 21889 / 2**15, delta=0.05)  # its padding
+
     def test_upload(self) -> None:
         found = report("bench", "upload")
         self.assertEqual((found["bytes"], found["gigabytes_per_second"]["count"]), ((2**21 - 1) * 96, 5))

@@ -5,11 +5,13 @@ import json
 import os
 import secrets
 import shutil
+import subprocess
 import sys
+import time
 import unittest
 from pathlib import Path
 
-from harness import REQUESTS, Case, Result, Word, cuzk, daemon, edited, error, report, run
+from harness import PROGRAM, REQUESTS, Case, Result, Word, cuzk, daemon, edited, error, report, run
 
 SKIPPED = 77
 REFERENCE = os.environ.get("CUZK_REFERENCE", "")
@@ -62,6 +64,11 @@ def small_requests(kind: str) -> list[Path]:
     return sorted(REQUESTS.glob(f"{kind}-2k*.json"))
 
 
+def steps_done(work_file: Path) -> int:
+    with work_file.open("rb") as file:
+        return int.from_bytes(file.read(128)[120:], "little")
+
+
 class Circuits(Judged):
     def test_shapes_and_witnesses(self) -> None:
         for kind in KINDS:
@@ -77,6 +84,27 @@ class Post(Judged):
         cuzk("setup", "winning-2k", "--params", self.folder)
         self.assert_proved(small_requests("winning"), self.folder)
         self.assert_reference_proves(REQUESTS / "winning-2k.json", self.folder)
+
+
+class Derived(Judged):
+    def test_from_their_key_whose_secrets_nobody_knows(self) -> None:
+        keys = self.folder / "keys"
+        keys.mkdir()
+        reference("setup", "wpost-2k", "--params", keys)
+        stock = {path: path.read_bytes() for path in keys.iterdir()}
+        words = "params", "derive", "wpost-2k", "--params", keys, "--allow-dev-params", "--device", "cpu"
+        with subprocess.Popen([PROGRAM, *map(str, words)], stderr=subprocess.DEVNULL) as first:
+            while first.poll() is None and not any(map(steps_done, keys.glob("*.work"))):
+                time.sleep(0.02)
+            first.kill()
+        self.assertEqual(list(keys.glob("*.derived")), [])
+        self.assertIn("resuming at", cuzk(*words).stderr)
+        self.assertEqual({path.suffix for path in keys.iterdir() if path not in stock}, {".derived"})
+        self.assertEqual({path: path.read_bytes() for path in stock}, stock)
+        self.assert_proved(small_requests("wpost"), keys)
+        log = cuzk("prove", REQUESTS / "wpost-2k.json", "-o", self.folder / "proof", *words[3:]).stderr
+        self.assertIn("opened the derived", log)
+        self.assertNotIn("going on with the stock key", log)
 
 
 class PostOrder(Judged):

@@ -143,5 +143,12 @@ static cuzk_status aggregate(const cuzk_workers *workers, uint8_t *bytes, const 
     return cuzk_snarkpack_prove(workers, bytes, srs, statement.binding, proofs.data, statement.proofs);
 }
 
-const cuzk_workload toy_workload = {decode,        sample,  free_claim, circuit_of,    bytes_of,        inputs_of,
-                                    build_witness, compile, published,  partitions_of, wants_aggregate, aggregate};
+static cuzk_status derive(const cuzk_workers *workers, cuzk_circuit **derived, const cuzk_circuit *stock,
+                          cuzk_circuit_id id) {
+    (void)id;
+    return toy_circuit_derive(workers, derived, stock);
+}
+
+const cuzk_workload toy_workload = {decode,          sample,        free_claim, circuit_of, bytes_of,
+                                    inputs_of,       build_witness, compile,    published,  partitions_of,
+                                    wants_aggregate, aggregate,     derive};

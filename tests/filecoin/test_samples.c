@@ -70,6 +70,26 @@ static void a_seed_keeps_its_bytes(void **state) {
     }
 }
 
+static void an_empty_sector_has_the_tree_of_zeros(void **state) {
+    (void)state;
+    const cuzk_circuit_id porep = {CUZK_KIND_POREP, CUZK_SIZE_2K};
+    cuzk_owned_request_free(&subject);
+    assert_fails(cuzk_sample_make_empty(&workers, &subject, (cuzk_circuit_id){CUZK_KIND_SNAP, CUZK_SIZE_2K}, 1),
+                 CUZK_ERR_INPUT, "only a PoRep");
+    assert_ok(cuzk_sample_make_empty(&workers, &subject, porep, 1));
+    assert_int_equal(payload_digest(&subject.request), 0xd39148eaa1c60200);
+    assert_ok(decode_and_witness());
+    uint8_t pair[64] = {0}, digest[32];
+    cuzk_fr node = CUZK_FR_ZERO;
+    for (unsigned nodes = 2048 / 32; nodes > 1; nodes /= 2) {
+        cuzk_fr_to_bytes(pair, node);
+        cuzk_fr_to_bytes(pair + 32, node);
+        blst_sha256(digest, pair, sizeof pair);
+        node = cuzk_fr_from_digest(digest);
+    }
+    assert_true(cuzk_fr_equal(claim->porep.challenges[0].data.root, node));
+}
+
 static void assert_labelled(const char *circuit, const char *id, int32_t priority, uint64_t type) {
     const cuzk_request *request = load_sample(circuit, 1, 0);
     assert_string_equal(request->request_id, id);
@@ -152,11 +172,9 @@ static void samples_of_all_circuits_decode_and_open(void **state) {
 
 int main(int argc, char **argv) {
     const struct CMUnitTest quick[] = {
-        cmocka_unit_test(a_challenged_parent_gets_its_true_label),
-        cmocka_unit_test(small_samples_give_witnesses),
-        cmocka_unit_test(samples_do_not_depend_on_the_threads),
-        cmocka_unit_test(a_seed_keeps_its_bytes),
-        cmocka_unit_test(samples_look_like_curios_requests),
+        cmocka_unit_test(a_challenged_parent_gets_its_true_label), cmocka_unit_test(small_samples_give_witnesses),
+        cmocka_unit_test(samples_do_not_depend_on_the_threads),    cmocka_unit_test(a_seed_keeps_its_bytes),
+        cmocka_unit_test(an_empty_sector_has_the_tree_of_zeros),   cmocka_unit_test(samples_look_like_curios_requests),
         cmocka_unit_test(a_wrong_number_of_sectors_is_refused),
     };
     const struct CMUnitTest large[] = {cmocka_unit_test(samples_of_all_circuits_decode_and_open)};

@@ -85,6 +85,13 @@ class Supervision(Workers):
         self.expect_destruction(Manager(self), number, "the worker failed: fetching ended with status 2")
         self.assertIn("digest", self.text("logs", number))
 
+    def test_a_worker_that_cannot_derive_serves_with_the_stock_key(self) -> None:
+        self.publish_keys()
+        self.configure(worker__derive=["snap-2k"])
+        number = self.rent()
+        Manager(self).until(number, "serving")
+        self.assertRegex(self.text("logs", number), "(?s)worker: deriving.*snap-2k is missing.*worker: benchmarking")
+
     def test_a_slow_benchmark(self) -> None:
         self.configure(worker__dev_keys=1, manager__min_proofs_per_hour=1e11)
         manager = Manager(self)

@@ -16,5 +16,6 @@ endfunction()
 
 install_test(params params)
 install_test(doctor doctor)
+install_test(derived derived LABELS heavy)
 install_test(files installed Prefix Package LABELS heavy)
 install_test(clone installed Clone LABELS heavy slow)

@@ -3,6 +3,7 @@
 #include "r1cs/gadgets/poseidon.h"
 #include "r1cs/gadgets/wides.h"
 #include "r1cs/gadgets/words.h"
+#include "r1cs/offsets.h"
 #include "r1cs/replay.h"
 
 #include <stdlib.h>
@@ -96,4 +97,12 @@ cuzk_status toy_witness_new(cuzk_witness *witness, const cuzk_circuit *circuit, 
     memset(memory, 0xa5, cuzk_witness_bytes(circuit));
     *witness = cuzk_witness_at(circuit, memory);
     return toy_witness_fill(witness, circuit, seed);
+}
+
+cuzk_status toy_circuit_derive(const cuzk_workers *workers, cuzk_circuit **derived, const cuzk_circuit *stock) {
+    cuzk_witness witness;
+    CUZK_TRY(toy_witness_new(&witness, stock, 1));
+    const cuzk_status status = cuzk_circuit_derive(workers, derived, stock, &witness);
+    free(witness.wides);
+    return status;
 }

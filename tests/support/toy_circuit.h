@@ -3,7 +3,7 @@
 #ifndef CUZK_TESTS_TOY_CIRCUIT_H
 #define CUZK_TESTS_TOY_CIRCUIT_H
 
-#include "base/status.h"
+#include "base/pool.h"
 #include "r1cs/circuit.h"
 
 /* The head has 15 rows with those of its inputs. A placement has 8, and what its mixes and hashes add. */
@@ -22,5 +22,8 @@ cuzk_status toy_witness_fill(const cuzk_witness *witness, const cuzk_circuit *ci
 
 /* The same in new memory, to be released with free(witness->wides). */
 cuzk_status toy_witness_new(cuzk_witness *witness, const cuzk_circuit *circuit, uint64_t seed);
+
+/* Its derived form, with the offsets of seed 1's witness. */
+cuzk_status toy_circuit_derive(const cuzk_workers *workers, cuzk_circuit **derived, const cuzk_circuit *stock);
 
 #endif

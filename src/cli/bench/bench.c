@@ -15,13 +15,14 @@ static cuzk_number first_seed = {.value = 1, .max = INT64_MAX}, sectors = {.min 
 static cuzk_number arrivals = {.max = CUZK_MAX_LOAD_JOBS}, cancels = {.max = CUZK_MAX_LOAD_JOBS};
 static double arrival_gap = 1;
 static const char *keep;
-static bool witness_only, non_interactive;
+static bool witness_only, non_interactive, empty;
 
 static const cuzk_option options[] = {
     {"count", 'n', "N", cuzk_read_number, &count, "timed proofs, after one warm-up [3]"},
     {"concurrency", 'j', "N", cuzk_read_number, &concurrency, "the queue's depth [all, up to 64; 1 for PoSt alone]"},
     {"seed", 0, "N", cuzk_read_number, &first_seed, "the first timed sample's seed; the others follow [1]"},
     {"sectors", 0, "N", cuzk_read_number, &sectors, "the sectors of each WindowPoSt [a full partition]"},
+    {"empty", 0, NULL, cuzk_read_flag, &empty, "each PoRep is of a sector with no data"},
     {"keep", 0, "DIR", cuzk_read_text, (void *)&keep, "save the .vk there, and each timed proof as SEED.proof"},
     {"witness-only", 0, NULL, cuzk_read_flag, &witness_only, "time the CPU's part alone, with no keys or device"},
     {"winning", 0, "N", cuzk_read_number, &arrivals, "then time N WinningPoSts that arrive while the queue is full"},
@@ -63,19 +64,22 @@ static cuzk_circuit_id next_circuit(share *shares, size_t share_count) {
 
 static cuzk_status plan(cuzk_bench *bench, const cuzk_invocation *call) {
     share shares[CUZK_CIRCUITS] = {0};
-    bool sealing = false, window = false;
+    bool sealing = false, window = false, porep = false;
     CUZK_TRY(cuzk_load_new(&bench->warm_up, call->operand_count));
     for (size_t i = 0; i < call->operand_count; i++) {
         CUZK_TRY(read_share(&shares[i], call->operands[i]));
         bench->warm_up.jobs[i].circuit = shares[i].circuit;
         bench->warm_up.jobs[i].seed = first_seed.value + count.value + i;
         sealing |= shares[i].circuit.kind == CUZK_KIND_POREP || shares[i].circuit.kind == CUZK_KIND_SNAP;
+        porep |= shares[i].circuit.kind == CUZK_KIND_POREP;
         window |= shares[i].circuit.kind == CUZK_KIND_WINDOW_POST;
     }
     if (sectors.given && !window) return CUZK_FAIL(CUZK_ERR_INPUT, "--sectors is only for WindowPoSt");
     if (non_interactive && shares[0].circuit.kind != CUZK_KIND_POREP)
         return CUZK_FAIL(CUZK_ERR_INPUT, "--non-interactive is only for PoRep");
+    if (empty && !porep) return CUZK_FAIL(CUZK_ERR_INPUT, "--empty is only for PoRep");
     CUZK_TRY(cuzk_load_new(&bench->timed, count.value));
+    bench->warm_up.empty = bench->timed.empty = empty;
     for (size_t i = 0; i < count.value; i++) {
         bench->timed.jobs[i].circuit = next_circuit(shares, call->operand_count);
         bench->timed.jobs[i].seed = first_seed.value + i;

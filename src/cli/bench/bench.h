@@ -46,7 +46,9 @@ cuzk_status cuzk_bench_resident_bytes(uint64_t *bytes);
 typedef struct {
     double time, busy_seconds; /* busy time is the mean over the devices */
     uint64_t peak_vram_bytes;  /* of the fullest */
-    unsigned proving, used;    /* devices that are at work, and that have proved a partition */
+    uint64_t scalars, zero_scalars;
+    bool derived;           /* a key is in that form */
+    unsigned proving, used; /* devices that are at work, and that have proved a partition */
 } cuzk_device_totals;
 
 cuzk_status cuzk_device_totals_read(cuzk_device_totals *totals, cuzk_engine *engine);

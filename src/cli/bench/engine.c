@@ -13,7 +13,10 @@
 cuzk_status cuzk_device_totals_read(cuzk_device_totals *totals, cuzk_engine *engine) {
     cuzk_snapshot *snapshot = NULL;
     CUZK_TRY(cuzk_engine_snapshot(engine, &snapshot));
-    *totals = (cuzk_device_totals){.time = snapshot->uptime_seconds};
+    *totals = (cuzk_device_totals){
+        .time = snapshot->uptime_seconds, .scalars = snapshot->scalars, .zero_scalars = snapshot->zero_scalars};
+    for (unsigned i = 0; i < snapshot->key_count; i++)
+        totals->derived |= snapshot->keys[i].derived;
     for (const cuzk_device_view *at = snapshot->devices; at < snapshot->devices + snapshot->device_count; at++) {
         totals->busy_seconds += at->busy_seconds / snapshot->device_count;
         totals->peak_vram_bytes = cuzk_max(totals->peak_vram_bytes, at->vram_peak_bytes);
@@ -84,6 +87,11 @@ static cuzk_status time_proofs(cuzk_bench *bench, const cuzk_prover *prover, con
     cuzk_report_count(report, "concurrency", bench->concurrency);
     CUZK_TRY(cuzk_load_report(report, &bench->timed, prover));
     cuzk_load_report_streaming(report, &bench->timed);
+    cuzk_report_text(report, "key_form", cuzk_form_name(after.derived));
+    if (after.derived)
+        cuzk_report_real(report, "zero_scalar_fraction",
+                         (double)(after.zero_scalars - before.zero_scalars) /
+                             (double)cuzk_max(after.scalars - before.scalars, 1));
     cuzk_report_real(report, "device_busy_fraction", cuzk_busy_fraction(&before, &after));
     cuzk_report_count(report, "devices_used", after.used);
     CUZK_TRY(report_memory(report, prover->engine, after.peak_vram_bytes));

@@ -30,12 +30,17 @@ void cuzk_load_free(cuzk_load *load) {
     *load = (cuzk_load){0};
 }
 
+static cuzk_status make_sample(const cuzk_workers *workers, cuzk_load_job *job, uint64_t sectors, bool empty) {
+    const cuzk_kind kind = job->circuit.kind;
+    if (empty && kind == CUZK_KIND_POREP) return cuzk_sample_make_empty(workers, &job->owned, job->circuit, job->seed);
+    return cuzk_sample_make(workers, &job->owned, job->circuit, job->seed, kind == CUZK_KIND_WINDOW_POST ? sectors : 0);
+}
+
 /* One at a time, each on all threads, so that making them adds little to the peak of memory. */
 cuzk_status cuzk_load_make_samples(const cuzk_workers *workers, cuzk_load *load, uint64_t sectors) {
     cuzk_bar_start("Making samples", load->count);
     for (cuzk_load_job *job = load->jobs; job < load->jobs + load->count; job++, cuzk_bar_step())
-        CUZK_TRY(cuzk_sample_make(workers, &job->owned, job->circuit, job->seed,
-                                  job->circuit.kind == CUZK_KIND_WINDOW_POST ? sectors : 0));
+        CUZK_TRY(make_sample(workers, job, sectors, load->empty));
     cuzk_bar_stop();
     return CUZK_OK;
 }

@@ -19,6 +19,7 @@ typedef struct {
     cuzk_load_job *jobs;
     size_t count;
     double seconds; /* from the first request to the last answer */
+    bool empty;     /* its samples of PoRep are of sectors with no data */
 } cuzk_load;
 
 /* Its jobs are all zero. */

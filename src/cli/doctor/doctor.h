@@ -37,6 +37,8 @@ void cuzk_doctor_check_keys(cuzk_doctor *doctor, const cuzk_workers *workers, cu
 /* The selection is all that is installed, unless it is named. Then WinningPoSt is counted in. */
 cuzk_status cuzk_doctor_check_sizes(cuzk_doctor *doctor, const cuzk_selection *selection, bool is_named);
 
+void cuzk_doctor_check_derived(cuzk_doctor *doctor, cuzk_circuit_id id);
+
 void cuzk_doctor_prove(cuzk_doctor *doctor, const cuzk_workers *workers, const cuzk_selection *selection);
 
 typedef struct {

@@ -91,6 +91,7 @@ void cuzk_doctor_check_keys(cuzk_doctor *doctor, const cuzk_workers *workers, cu
         any |= key.state > CUZK_KEY_VK_ONLY;
         selection->has[i] =
             check_key(doctor, &key, cuzk_circuit_describe(id)->name, required || config->engine.preload[i]);
+        if (key.usable) cuzk_doctor_check_derived(doctor, id);
     }
     if (any || required) return;
     cuzk_error_set("there are no keys in %s", config->params_dir);

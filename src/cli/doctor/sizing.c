@@ -1,6 +1,7 @@
 /* Whether the machine is large enough for its keys, by the layout that the daemon itself would choose. */
 #include "base/units.h"
 #include "cli/doctor/doctor.h"
+#include "cli/params/derived.h"
 
 static void judge(cuzk_doctor *doctor, const char *name, const cuzk_sizing *sizing) {
     const cuzk_size_text read = cuzk_format_size(sizing->disk_bytes_per_proof);
@@ -29,8 +30,9 @@ cuzk_status cuzk_doctor_check_sizes(cuzk_doctor *doctor, const cuzk_selection *s
     cuzk_key_sizes sizes;
     cuzk_sizings sizings;
     if (!doctor->knows_devices || !doctor->facts.budget_bytes) return CUZK_OK;
-    CUZK_TRY(
-        cuzk_key_sizes_find(&sizes, selection->has, is_named, cuzk_hardware_backend(hardware), hardware->batch_affine));
+    const cuzk_selection derived = cuzk_derived_in_use(doctor->config, selection, cuzk_hardware_backend(hardware));
+    CUZK_TRY(cuzk_key_sizes_find(&sizes, selection->has, derived.has, is_named, cuzk_hardware_backend(hardware),
+                                 hardware->batch_affine));
     CUZK_TRY(cuzk_hardware_size_up(&sizings, hardware, &doctor->config->engine, &sizes));
     for (unsigned i = 0; i < sizes.asked_count; i++)
         judge(doctor, cuzk_circuit_describe(sizes.at[i].id)->name, &sizings.at[i]);

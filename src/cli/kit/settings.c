@@ -134,12 +134,21 @@ cuzk_status cuzk_settings_for_command(cuzk_config **config) {
 cuzk_status cuzk_host_open(cuzk_host *host) {
     *host = (cuzk_host){0};
     CUZK_TRY(cuzk_settings_for_command(&host->config));
-    const unsigned threads = host->config->engine.threads;
+    return cuzk_host_open_for(host, host->config);
+}
+
+cuzk_status cuzk_host_open_for(cuzk_host *host, cuzk_config *config) {
+    *host = (cuzk_host){.config = config};
+    const unsigned threads = config->engine.threads;
     return cuzk_pool_new(&host->workers.pool, threads ? threads : cuzk_limits_read().threads);
 }
 
 cuzk_status cuzk_host_open_with_device(cuzk_host *host) {
     CUZK_TRY(cuzk_host_open(host));
+    return cuzk_host_open_device(host);
+}
+
+cuzk_status cuzk_host_open_device(cuzk_host *host) {
     cuzk_device_settings first = host->config->devices;
     if (!first.ordinal_count) first.ordinals[0] = 0;
     first.ordinal_count = 1;

@@ -45,6 +45,10 @@ cuzk_status cuzk_host_open(cuzk_host *host);
 /* The same, and opens one device. */
 cuzk_status cuzk_host_open_with_device(cuzk_host *host);
 
+/* Its two halves, for settings that have been read. */
+cuzk_status cuzk_host_open_for(cuzk_host *host, cuzk_config *config);
+cuzk_status cuzk_host_open_device(cuzk_host *host);
+
 void cuzk_host_close(cuzk_host *host);
 
 #endif

@@ -3,12 +3,14 @@
 #include "engine/policy/budget.h"
 #include "filecoin/claim.h"
 #include "groth16/params.h"
+#include "r1cs/offsets.h"
 
 /* Each may take half a GiB. */
 enum { MOST_COMPILED_AT_ONCE = 4 };
 
 typedef struct {
     cuzk_key_sizes *sizes;
+    const bool *derived;
     cuzk_backend backend;
     bool batch_affine;
 } measuring;
@@ -16,16 +18,21 @@ typedef struct {
 static cuzk_status measure_key(void *context, size_t index) {
     const measuring *all = context;
     const cuzk_circuit_id id = all->sizes->at[index].id;
-    cuzk_circuit *circuit = NULL;
+    cuzk_circuit *circuit = NULL, *derived = NULL;
     CUZK_TRY(cuzk_circuit_compile(&circuit, id));
-    all->sizes->at[index] = cuzk_key_size_of(id, circuit, all->backend, all->batch_affine);
+    /* Its sizes hardly depend on its offsets, which take seconds to find. */
+    const bool is_derived = all->derived && all->derived[cuzk_circuit_index(id)];
+    const cuzk_status status = is_derived ? cuzk_circuit_derive(&(cuzk_workers){0}, &derived, circuit, NULL) : CUZK_OK;
+    all->sizes->at[index] = cuzk_key_size_of(id, derived ? derived : circuit, all->backend, all->batch_affine);
+    all->sizes->derived[index] = is_derived;
     all->sizes->file_bytes[index] = cuzk_params_layout_for(circuit).end;
+    cuzk_circuit_free(derived);
     cuzk_circuit_free(circuit);
-    return CUZK_OK;
+    return status;
 }
 
-cuzk_status cuzk_key_sizes_find(cuzk_key_sizes *sizes, const bool asked[CUZK_CIRCUITS], bool with_winning,
-                                cuzk_backend backend, bool batch_affine) {
+cuzk_status cuzk_key_sizes_find(cuzk_key_sizes *sizes, const bool asked[CUZK_CIRCUITS], const bool *derived,
+                                bool with_winning, cuzk_backend backend, bool batch_affine) {
     bool held_beside[CUZK_CIRCUITS] = {false};
     sizes->count = 0;
     for (unsigned i = 0; i < CUZK_CIRCUITS; i++) {
@@ -39,7 +46,7 @@ cuzk_status cuzk_key_sizes_find(cuzk_key_sizes *sizes, const bool asked[CUZK_CIR
         if (held_beside[i] && !asked[i]) sizes->at[sizes->count++].id = cuzk_circuit_at(i);
 
     cuzk_workers workers = {0};
-    measuring all = {sizes, backend, batch_affine};
+    measuring all = {sizes, derived, backend, batch_affine};
     CUZK_TRY(cuzk_pool_new(&workers.pool, (unsigned)cuzk_min(cuzk_limits_read().threads, MOST_COMPILED_AT_ONCE)));
     const cuzk_status status = cuzk_parallel(&workers, sizes->count, measure_key, &all);
     cuzk_pool_free(workers.pool);

@@ -11,12 +11,14 @@
 typedef struct {
     cuzk_key_size at[CUZK_CIRCUITS];
     uint64_t file_bytes[CUZK_CIRCUITS];
+    bool derived[CUZK_CIRCUITS];
     unsigned asked_count, count;
 } cuzk_key_sizes;
 
-/* `asked` is by cuzk_circuit_index. It compiles each circuit, which takes a second or two for a large one. */
-cuzk_status cuzk_key_sizes_find(cuzk_key_sizes *sizes, const bool asked[CUZK_CIRCUITS], bool with_winning,
-                                cuzk_backend backend, bool batch_affine);
+/* `asked` is by cuzk_circuit_index, as is `derived`, the keys of that form, which may be null. It compiles each
+ * circuit, which takes a second or two for a large one. */
+cuzk_status cuzk_key_sizes_find(cuzk_key_sizes *sizes, const bool asked[CUZK_CIRCUITS], const bool *derived,
+                                bool with_winning, cuzk_backend backend, bool batch_affine);
 
 /* A machine before the daemon has drawn up its budget. */
 typedef struct {

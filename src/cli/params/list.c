@@ -1,5 +1,6 @@
 #include "base/units.h"
 #include "cli/kit/settings.h"
+#include "cli/params/derived.h"
 #include "cli/params/folder.h"
 #include "cli/params/keys.h"
 
@@ -8,7 +9,7 @@ static const cuzk_option options[] = {
     {0},
 };
 
-static void print_row(const char *circuit, const cuzk_key_survey *key) {
+static void print_row(const char *circuit, const cuzk_key_survey *key, const cuzk_derived_survey *derived) {
     printf("%-13s %-7s %s", circuit, key->usable ? "usable" : "-", cuzk_key_state_name(key->state));
     if (*key->fault) {
         fputs(": ", stdout);
@@ -16,12 +17,15 @@ static void print_row(const char *circuit, const cuzk_key_survey *key) {
     } else if (key->bytes) {
         printf(", %s", cuzk_format_size(key->bytes).text);
     }
+    if (derived->present) fputs(*derived->fault ? "; its derived key is unusable: " : "; derived", stdout);
+    cuzk_write_escaped(stdout, derived->fault, false);
     putchar('\n');
 }
 
-static void report_row(cuzk_report *report, const char *member, const char *circuit, const cuzk_key_survey *key) {
+static void report_row(cuzk_report *report, const char *member, const char *circuit, const cuzk_key_survey *key,
+                       const cuzk_derived_survey *derived) {
     if (!cuzk_report_is_json(report)) {
-        print_row(circuit, key);
+        print_row(circuit, key, derived);
         return;
     }
     cuzk_report_object(report, member);
@@ -30,6 +34,8 @@ static void report_row(cuzk_report *report, const char *member, const char *circ
     cuzk_report_text(report, "state", cuzk_key_state_name(key->state));
     cuzk_report_bytes(report, "params_bytes", key->bytes);
     if (*key->fault) cuzk_report_text(report, "reason", key->fault);
+    if (!member) cuzk_report_text(report, "derived", cuzk_derived_state_name(derived));
+    if (*derived->fault) cuzk_report_text(report, "derived_reason", derived->fault);
     cuzk_report_close(report);
 }
 
@@ -49,14 +55,15 @@ static cuzk_status run(cuzk_invocation *call) {
         if (!selection.has[i]) continue;
         const char *name = cuzk_circuit_describe(cuzk_circuit_at(i))->name;
         const cuzk_key_survey key = cuzk_key_survey_of(&(cuzk_workers){0}, config, cuzk_circuit_at(i));
+        const cuzk_derived_survey derived = cuzk_derived_survey_of(config, cuzk_circuit_at(i));
         any |= key.state > CUZK_KEY_VK_ONLY;
-        report_row(call->report, NULL, name, &key);
+        report_row(call->report, NULL, name, &key, &derived);
     }
     if (json) cuzk_report_close(call->report);
     if (selection.has_srs) {
         const cuzk_key_survey srs = cuzk_srs_survey_of(config);
         any |= srs.state != CUZK_KEY_MISSING;
-        report_row(call->report, "srs", CUZK_SRS_NAME, &srs);
+        report_row(call->report, "srs", CUZK_SRS_NAME, &srs, &(cuzk_derived_survey){0});
     }
     const char *elsewhere = any ? NULL : cuzk_key_folder_elsewhere(config->params_dir);
     if (elsewhere)

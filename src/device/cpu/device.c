@@ -1,6 +1,7 @@
 /* The CPU back end's table of operations. It keeps nothing for a lane, so any operations may run at once. */
 #include "base/clock.h"
 #include "base/pages.h"
+#include "device/cpu/butterflies.h"
 #include "device/cpu/generator.h"
 #include "device/cpu/ntt.h"
 #include "device/cpu/prove.h"
@@ -95,6 +96,11 @@ static cuzk_status multiply_generator(cuzk_device *device, const cuzk_run *run, 
     return status;
 }
 
+static cuzk_status butterflies(cuzk_device *device, const cuzk_run *run, const cuzk_butterflies *pairs) {
+    const cuzk_operation operation = operation_on(device, run);
+    return cuzk_cpu_butterflies(&operation, pairs);
+}
+
 typedef struct {
     cuzk_signed_scalar *out;
     const cuzk_fr *scalars;
@@ -149,6 +155,7 @@ static const cuzk_device_ops cpu_ops = {
     .witness_sums = witness_sums,
     .all_sums = all_sums,
     .multiply_generator = multiply_generator,
+    .butterflies = butterflies,
     .msm = msm,
     .ntt = ntt,
 };

@@ -2,6 +2,7 @@
 
 #include "base/pages.h"
 #include "device/cpu/quotient.h"
+#include "device/cpu/row_scalars.h"
 
 #include <string.h>
 
@@ -23,6 +24,14 @@ typedef struct {
     cuzk_jacobian total;
 } quotient_pass;
 
+static void count_zeros(cuzk_traffic *traffic, const cuzk_circuit *derived, const cuzk_signed_scalar *scalars) {
+    const uint64_t size = (uint64_t)1 << derived->log_domain;
+    traffic->scalars += size;
+    traffic->zero_scalars += size - derived->rows;
+    for (size_t row = 0; row < derived->rows; row++)
+        traffic->zero_scalars += cuzk_fr_is_zero(scalars[row]);
+}
+
 static cuzk_status add_quotient_chunk(void *context, cuzk_bases chunk, size_t first) {
     quotient_pass *pass = context;
     cuzk_jacobian sum;
@@ -37,7 +46,11 @@ cuzk_status cuzk_cpu_quotient_sum(const cuzk_operation *operation, cuzk_device_k
     cuzk_signed_scalar *coefficients = cuzk_pages_alloc(bytes);
     if (!coefficients) return CUZK_OUT_OF_MEMORY();
     quotient_pass pass = {.operation = operation, .coefficients = coefficients};
-    cuzk_status status = cuzk_quotient(operation, coefficients, key->circuit, witness);
+    const bool derived = key->circuit->offsets != NULL;
+    cuzk_status status = (derived ? cuzk_row_scalars : cuzk_quotient)(operation, coefficients, key->circuit, witness);
+    cuzk_traffic *traffic = operation->run->traffic;
+
+    if (status == CUZK_OK && traffic && derived) count_zeros(traffic, key->circuit, coefficients);
     if (status == CUZK_OK) status = cuzk_cpu_visit_list(operation, key, CUZK_LIST_H, add_quotient_chunk, &pass);
     if (status == CUZK_OK) *sum = pass.total.g1;
     cuzk_pages_free(coefficients, bytes);

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "device/cpu/ntt.h"
+#include "r1cs/offsets.h"
 
 enum { UNIT_ROWS = 4096 };
 
@@ -39,7 +40,9 @@ static cuzk_fr row_value(const rows_job *job, const cuzk_placement *placement, u
     cuzk_fr sum = CUZK_FR_ZERO;
     for (uint32_t i = matrix->row_start[own_row]; i < matrix->row_start[own_row + 1]; i++)
         add_term(&sum, job, placement, matrix->terms[i]);
-    return sum;
+    const cuzk_offsets *offsets = job->circuit->offsets;
+    const uint8_t code = offsets ? offsets->of_template[placement->template_index][own_row].of[matrix_index] : 0;
+    return code ? cuzk_fr_sub(sum, offsets->values[code]) : sum;
 }
 
 /* The last placement that starts at or before the row. */
@@ -57,7 +60,7 @@ static void store_row(const rows_job *job, size_t row, cuzk_fr a, cuzk_fr b) {
     const bool has_a = !cuzk_fr_is_zero(a), has_b = !cuzk_fr_is_zero(b);
     if (has_a) job->values.a[place] = a;
     if (has_b) job->values.b[place] = b;
-    if (has_a && has_b) blst_fr_mul(&job->values.product[place], &a, &b);
+    if (has_a && has_b && job->values.product) blst_fr_mul(&job->values.product[place], &a, &b);
 }
 
 static void evaluate_rows(void *context, size_t row, size_t end, void *scratch) {

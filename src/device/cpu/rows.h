@@ -4,12 +4,12 @@
 
 #include "device/cpu/slices.h"
 
-/* Each has 2^log_domain values, in bit-reversed order. */
+/* Each has 2^log_domain values, in bit-reversed order. `product` may be null. */
 typedef struct {
     cuzk_fr *a, *b, *product;
 } cuzk_row_values;
 
-/* The values must start as zeros. */
+/* The values must start as zeros. A derived circuit's offsets are taken from them. */
 cuzk_status cuzk_rows_evaluate(const cuzk_operation *operation, cuzk_row_values values, const cuzk_circuit *circuit,
                                const cuzk_witness *witness);
 

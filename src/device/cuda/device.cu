@@ -1,4 +1,5 @@
 // The C face of the CUDA back end. No exception crosses it.
+#include "device/cuda/butterflies.cuh"
 #include "device/cuda/kernels_alone.cuh"
 #include "device/cuda/prove.cuh"
 
@@ -109,6 +110,9 @@ void set_kernel_ops(cuzk_device_ops &ops) {
             else
                 card.generator.multiply(*run, static_cast<Affine<Fp2> *>(points), scalars, count);
         });
+    };
+    ops.butterflies = [](cuzk_device *device, const cuzk_run *run, const cuzk_butterflies *pairs) {
+        return with(device, [&](Card &card) { butterflies(card, *run, *pairs); });
     };
     ops.msm = [](cuzk_device *device, const cuzk_run *run, cuzk_group group, void *sum, double *seconds,
                  const void *points, const cuzk_fr *scalars, size_t count) {

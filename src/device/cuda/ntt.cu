@@ -166,6 +166,8 @@ template <bool Inverse> __global__ void __launch_bounds__(tile_threads, 3) trans
         if (local >= pass.size) break;
         const u32 address = pass.address(local);
         if (Inverse && pass.fused.minus) x[i] = sub(x[i], mul(pass.fused.minus[address], pass.fused.factor));
+        // A size of 2^k has 31 - k leading zeros.
+        if (Inverse && pass.fused.by_degree) x[i] = mul(x[i], Fr{{__brev(address) >> __clz(pass.size) >> 1}});
         pass.data[address] = x[i];
     }
 }
@@ -185,7 +187,8 @@ void transform(cudaStream_t stream, const Buffer &roots, Fr *data, unsigned log_
         pass.levels = cuzk_min(ends[index + 1], log_size) - ends[index];
         pass.log_columns = index ? log_tile - pass.levels : 0;
         pass.coset = domain == Domain::coset;
-        pass.fused = {i == 0 ? fused.times : nullptr, i == passes - 1 ? fused.minus : nullptr, fused.factor};
+        if (i == passes - 1) pass.fused = fused;
+        pass.fused.times = i == 0 ? fused.times : nullptr;
         launch<tile_threads>(transform_tiles<Inverse>, cuzk_div_up(pass.size, 4), stream, pass);
     }
 }

@@ -24,6 +24,7 @@ struct Fused {
     const Fr *times = nullptr; // the input is first multiplied by this, point by point
     const Fr *minus = nullptr; // this times `factor` is taken from the output
     Fr factor = {};
+    bool by_degree = false; // coefficient i is multiplied by i, which also takes it out of Montgomery form
 };
 
 class Transforms {

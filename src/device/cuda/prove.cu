@@ -22,7 +22,7 @@ void compute_quotient(const Key &key, const Context &context, Arena arena, Fr *f
     const cudaStream_t stream = context.stream;
     const unsigned log_size = circuit.log_domain;
     WitnessCopy copy(context, arena, circuit, key.shape, witness);
-    key.rows.evaluate(stream, first, second, copy);
+    key.rows.evaluate(stream, RowOutput::both, first, second, copy);
     for (Fr *values : {first, second}) {
         context.checkpoint();
         transforms.interpolate(stream, values, log_size, Domain::roots);
@@ -30,10 +30,43 @@ void compute_quotient(const Key &key, const Context &context, Arena arena, Fr *f
     }
     context.checkpoint();
     transforms.interpolate(stream, first, log_size, Domain::coset, {.times = second}); // n^3 d
-    key.rows.evaluate(stream, second, nullptr, copy);
+    key.rows.evaluate(stream, RowOutput::product, second, nullptr, copy);
     const Fr over_n_squared = to_device(cuzk_fr_inverse(cuzk_fr_from_u64(u64{1} << 2 * log_size)));
     transforms.interpolate(stream, second, log_size, Domain::roots, {.minus = first, .factor = over_n_squared});
     context.checkpoint();
+}
+
+// Let D take the values of f on the domain to those of X f'(X): interpolate, multiply coefficient i by i, evaluate. A
+// derived key's scalar for a row is Da b + a Db. Evaluating the rows twice keeps that to two arrays. This leaves n
+// times the scalars in `second`, in the rows' order and out of Montgomery form.
+void compute_row_scalars(const Key &key, const Context &context, Arena arena, Fr *first, Fr *second,
+                         const cuzk_witness &witness) {
+    const cudaStream_t stream = context.stream;
+    const unsigned log_size = key.circuit->log_domain;
+    WitnessCopy copy(context, arena, *key.circuit, key.shape, witness);
+    key.rows.evaluate(stream, RowOutput::both, first, second, copy);
+    for (Fr *values : {first, second}) {
+        context.checkpoint();
+        key.card.transforms.interpolate(stream, values, log_size, Domain::roots, {.by_degree = true});
+        key.card.transforms.evaluate(stream, values, log_size, Domain::roots);
+    }
+    key.rows.evaluate(stream, RowOutput::crossed, first, second, copy);
+    context.checkpoint();
+}
+
+__global__ void count_nonzero(u32 *total, const Fr *values, u32 count) {
+    const u32 i = thread_index(), found = __syncthreads_count(i < count && !all_zero(values[i]));
+    if (threadIdx.x == 0) atomicAdd(total, found);
+}
+
+// `spare` is VRAM to count in.
+u32 nonzero_count(const Context &context, void *spare, const Fr *values, u32 count) {
+    u32 total;
+    check(cudaMemsetAsync(spare, 0, sizeof total, context.stream), "clearing a count");
+    launch(count_nonzero, count, context.stream, static_cast<u32 *>(spare), values, count);
+    context.stream.finish();
+    copy_now(&total, spare, sizeof total);
+    return total;
 }
 
 blst_p1 sum_quotient(Key &key, const Context &context, Arena arena, const cuzk_witness &witness) {
@@ -41,6 +74,16 @@ blst_p1 sum_quotient(Key &key, const Context &context, Arena arena, const cuzk_w
     Fr *first = arena.take<Fr>(size_t{1} << log_size);
     const Arena after_first = arena;
     Fr *second = arena.take<Fr>(size_t{1} << log_size);
+    if (key.circuit->offsets) {
+        const u64 size = u64{1} << log_size;
+        compute_row_scalars(key, context, arena, first, second, witness);
+        if (cuzk_traffic *traffic = context.run.traffic) {
+            traffic->scalars += size;
+            traffic->zero_scalars += size - nonzero_count(context, first, second, key.circuit->rows);
+        }
+        const Fr over_n = to_device(cuzk_fr_inverse(cuzk_fr_from_u64(size))); // the scalars lack Montgomery's factor
+        return msm(context, after_first, first, key.list<Fp>(CUZK_LIST_H), {.values = second, .factor = over_n});
+    }
     compute_quotient(key, context, arena, first, second, witness);
     const Fr over_twice_n = plain(cuzk_fr_inverse(cuzk_fr_from_u64(u64{2} << log_size)));
     const Scalars quotient = {.values = second, .reversed_bits = log_size, .factor = over_twice_n};

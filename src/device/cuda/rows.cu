@@ -46,11 +46,12 @@ struct Evaluation {
     const cuzk_placement *placements;
     u32 placement_count;
     const cuzk_ref *outside;
-    const Fr *coefficients;
+    const Fr *coefficients, *offset_values;
     const u64 *bits; // these are the witness's copy
     const Fr *inputs, *outside_wides, *piece;
     u32 piece_first;
-    Fr *a, *b;
+    RowOutput output;
+    Fr *x, *y;
 };
 
 __device__ __forceinline__ void add_term(Fr &sum, const Evaluation &job, const cuzk_placement &placement,
@@ -78,8 +79,20 @@ __device__ __forceinline__ void add_term(Fr &sum, const Evaluation &job, const c
     sum = add(sum, value);
 }
 
+template <bool Derived>
+__device__ __forceinline__ void store_row(const Evaluation &job, u32 row, const Fr &a, const Fr &b) {
+    if (job.output == RowOutput::both) {
+        job.x[row] = a;
+        job.y[row] = b;
+    } else if (!Derived) {
+        job.x[row] = mul(a, b);
+    } else {
+        job.y[row] = add(mul(job.x[row], b), mul(a, job.y[row]));
+    }
+}
+
 // Neighbouring blocks take the same rows of different placements, so a large template is read from memory once.
-template <u32 Team> __global__ void __launch_bounds__(default_block) evaluate_rows(const Evaluation job) {
+template <u32 Team, bool Derived> __global__ void __launch_bounds__(default_block) evaluate_rows(const Evaluation job) {
     const cuzk_placement placement = job.placements[blockIdx.x % job.placement_count];
     const u32 index = (blockIdx.x / job.placement_count * default_block + threadIdx.x) / Team,
               member = threadIdx.x % Team;
@@ -105,12 +118,22 @@ template <u32 Team> __global__ void __launch_bounds__(default_block) evaluate_ro
         }
     }
     if (!active || member) return;
-    if (job.b) job.b[placement.row + row] = sums[1];
-    job.a[placement.row + row] = job.b ? sums[0] : mul(sums[0], sums[1]);
+    if (Derived) {
+        UNROLL
+        for (u32 matrix = 0; matrix < 2; matrix++)
+            sums[matrix] = sub(sums[matrix], job.offset_values[job.rows.offsets[row].of[matrix]]);
+    }
+    store_row<Derived>(job, placement.row + row, sums[0], sums[1]);
+}
+
+// An input's own row has the input as its a, and no b.
+__global__ void cross_input_rows(Fr *y, const Fr *inputs, u32 count) {
+    if (const u32 i = thread_index(); i < count) y[i] = mul(y[i], inputs[i]);
 }
 
 template <u32 Team> void launch_rows(cudaStream_t stream, const Evaluation &job, size_t rows) {
-    launch(evaluate_rows<Team>, cuzk_round_up(rows * Team, default_block) * job.placement_count, stream, job);
+    const auto kernel = job.offset_values ? evaluate_rows<Team, true> : evaluate_rows<Team, false>;
+    launch(kernel, cuzk_round_up(rows * Team, default_block) * job.placement_count, stream, job);
 }
 
 } // namespace
@@ -121,6 +144,8 @@ DeviceCircuit::DeviceCircuit(VramAccount &account, const cuzk_circuit &circuit, 
     placements_ = put(arena, circuit_.placements, circuit_.placement_count);
     outside_ = put(arena, circuit_.outside, circuit_.outside_count);
     coefficients_ = reinterpret_cast<const Fr *>(put(arena, circuit_.coefficients, circuit_.coefficient_count));
+    const cuzk_offsets *offsets = circuit_.offsets;
+    if (offsets) offset_values_ = reinterpret_cast<const Fr *>(put(arena, offsets->values, CUZK_OFFSET_CODES));
     for (int query = 0; query < CUZK_QUERIES; query++)
         for (int kind = 0; kind < CUZK_SLOT_KINDS; kind++)
             densities_[query][kind] =
@@ -136,11 +161,12 @@ DeviceCircuit::DeviceCircuit(VramAccount &account, const cuzk_circuit &circuit, 
         const std::vector<u32> long_rows = find_long_rows(source);
         copy.long_rows = put(arena, long_rows.data(), long_rows.size());
         copy.long_row_count = long_rows.size();
+        copy.offsets = offsets ? put(arena, offsets->of_template[i], source.rows) : nullptr;
         copy.rows = source.rows;
     }
 }
 
-void DeviceCircuit::evaluate(cudaStream_t stream, Fr *a, Fr *b, WitnessCopy &witness) const {
+void DeviceCircuit::evaluate(cudaStream_t stream, RowOutput output, Fr *x, Fr *y, WitnessCopy &witness) const {
     const cuzk_placement *placements = circuit_.placements;
     for (u32 first = 0, end = 0; first < circuit_.placement_count; first = end) {
         const u32 index = placements[first].template_index;
@@ -154,23 +180,27 @@ void DeviceCircuit::evaluate(cudaStream_t stream, Fr *a, Fr *b, WitnessCopy &wit
             .placement_count = end - first,
             .outside = outside_,
             .coefficients = coefficients_,
+            .offset_values = offset_values_,
             .bits = witness.bits,
             .inputs = witness.inputs,
             .outside_wides = witness.outside,
             .piece = witness.piece,
             .piece_first = witness.piece_first,
-            .a = a,
-            .b = b,
+            .output = output,
+            .x = x,
+            .y = y,
         };
         launch_rows<long_row_team>(stream, job, job.rows.long_row_count);
         launch_rows<1>(stream, job, job.rows.rows);
     }
     const size_t placed = circuit_.rows - circuit_.inputs, rest = (size_t{1} << circuit_.log_domain) - placed;
-    for (Fr *values : {a, b})
+    if (output == RowOutput::crossed)
+        return launch(cross_input_rows, circuit_.inputs, stream, y + placed, witness.inputs, circuit_.inputs);
+    for (Fr *values : {x, y})
         if (values) check(cudaMemsetAsync(values + placed, 0, rest * sizeof(Fr), stream), "clearing rows");
-    if (b)
+    if (output == RowOutput::both)
         check(
-            cudaMemcpyAsync(a + placed, witness.inputs, circuit_.inputs * sizeof(Fr), cudaMemcpyDeviceToDevice, stream),
+            cudaMemcpyAsync(x + placed, witness.inputs, circuit_.inputs * sizeof(Fr), cudaMemcpyDeviceToDevice, stream),
             "writing the input rows");
 }
 

@@ -4,6 +4,10 @@
 #include "device/cuda/density.cuh"
 #include "device/cuda/witness_copy.cuh"
 
+extern "C" {
+#include "r1cs/offsets.h"
+}
+
 #include <vector>
 
 namespace cuzk {
@@ -11,8 +15,16 @@ namespace cuzk {
 struct DeviceTemplate {
     const u32 *row_start[2];
     const cuzk_term *terms[2];
-    const u32 *long_rows; // longest first
+    const u32 *long_rows;           // longest first
+    const cuzk_row_offset *offsets; // null for a stock key
     u32 rows, long_row_count;
+};
+
+// What an evaluation leaves in its two arrays, x and y. A derived key's a and b are less their offsets.
+enum class RowOutput {
+    both,    // x = a and y = b, over the whole domain
+    product, // for a stock key: x = a b, likewise; there is no y
+    crossed, // for a derived key: y = x b + a y, for the rows alone
 };
 
 class DeviceCircuit {
@@ -23,8 +35,7 @@ class DeviceCircuit {
         return densities_[query][kind];
     }
 
-    // Writes a and b for the whole domain; or, if `b` is null, their product.
-    void evaluate(cudaStream_t stream, Fr *a, Fr *b, WitnessCopy &witness) const;
+    void evaluate(cudaStream_t stream, RowOutput output, Fr *x, Fr *y, WitnessCopy &witness) const;
 
   private:
     const cuzk_circuit &circuit_;
@@ -32,7 +43,7 @@ class DeviceCircuit {
     std::vector<DeviceTemplate> templates_;
     const cuzk_placement *placements_ = nullptr;
     const cuzk_ref *outside_ = nullptr;
-    const Fr *coefficients_ = nullptr;
+    const Fr *coefficients_ = nullptr, *offset_values_ = nullptr;
     std::vector<u32> ranks_[CUZK_QUERIES][CUZK_SLOT_KINDS];
     Density densities_[CUZK_QUERIES][CUZK_SLOT_KINDS] = {};
 };

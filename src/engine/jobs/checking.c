@@ -76,6 +76,14 @@ static void retry(cuzk_engine *engine, cuzk_partition *partition) {
     engine->history.retries++;
 }
 
+/* Nothing but a proof checks that a derived file has the right points, so it is suspected before the device. */
+static bool blame_derived_file(cuzk_engine *engine, const cuzk_partition *partition) {
+    cuzk_error_set("a proof that was made with it did not verify");
+    const bool blamed = cuzk_keys_fall_back(engine, partition->job->circuit, partition->key_generation);
+    engine->history.retries += blamed;
+    return blamed;
+}
+
 static void check_task(cuzk_engine *engine, void *subject) {
     cuzk_partition *partition = subject;
     cuzk_job *job = partition->job;
@@ -87,7 +95,7 @@ static void check_task(cuzk_engine *engine, void *subject) {
     if (status != CUZK_OK) {
         cuzk_job_end(engine, job, CUZK_FAIL_WITHIN(status, "partition %u", partition->index));
     } else if (!accepted) {
-        if (!job->ended) retry(engine, partition);
+        if (!job->ended && !blame_derived_file(engine, partition)) retry(engine, partition);
     } else {
         device->partitions_proved += !job->warm_up_for;
         if (device->blamed_pass < partition->pass) cuzk_device_succeeded(device);

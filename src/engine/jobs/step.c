@@ -72,6 +72,8 @@ static void count_step(cuzk_engine *engine, cuzk_lane_state *lane, cuzk_interval
 static void count_traffic(cuzk_engine *engine, const cuzk_step *step, const cuzk_traffic *traffic) {
     engine->history.bus_bytes += traffic->bus_bytes;
     engine->history.disk_bytes += traffic->disk_bytes;
+    engine->history.scalars += traffic->scalars;
+    engine->history.zero_scalars += traffic->zero_scalars;
     for (unsigned i = 0; i < step->count; i++) {
         cuzk_result *result = &step->members[i]->job->record->result;
         result->bus_bytes += (traffic->bus_bytes + i) / step->count;
@@ -123,8 +125,10 @@ static void take_failure(cuzk_engine_device *device, const cuzk_step *step, cuzk
 static void step_task(cuzk_engine *engine, void *subject) {
     cuzk_lane_state *lane = subject;
     cuzk_unlock(engine);
-    const cuzk_status status = compute_unlocked(lane);
+    cuzk_status status = compute_unlocked(lane);
     cuzk_lock(engine);
+    if (status == CUZK_ERR_KEY && cuzk_keys_fall_back(engine, lane->circuit, cuzk_keys_generation(engine)))
+        status = CUZK_ERR_CANCELLED;
     cuzk_device_set_working(lane->device, lane->lane, false);
     cuzk_keys_give_back(engine, lane->circuit, lane->device->index, status);
     count_traffic(engine, &lane->step, &lane->operation.traffic);

@@ -37,10 +37,10 @@ void cuzk_copy_announce(cuzk_engine *engine, cuzk_key_copy *copy) {
     const uint64_t on_disk = cuzk_less(cuzk_list_total(&entry->size.needs.lists), in_vram + in_ram);
     const bool published = cuzk_key_is_published(&engine->settings, entry->id, entry->vk);
     cuzk_log(published ? CUZK_LOG_INFO : CUZK_LOG_WARN, NULL,
-             "%s the %s key for %s on device %u in %.1f s: %s in VRAM, %s in RAM, %s on disk",
-             engine->settings.dev_keys ? "made" : "opened", published ? "published" : "DEVELOPMENT", entry->name,
-             copy->device, time.end - time.start, cuzk_format_size(in_vram).text, cuzk_format_size(in_ram).text,
-             cuzk_format_size(on_disk).text);
+             "%s the %s%s key for %s on device %u in %.1f s: %s in VRAM, %s in RAM, %s on disk",
+             engine->settings.dev_keys ? "made" : "opened", entry->form.derived ? "derived " : "",
+             published ? "published" : "DEVELOPMENT", entry->name, copy->device, time.end - time.start,
+             cuzk_format_size(in_vram).text, cuzk_format_size(in_ram).text, cuzk_format_size(on_disk).text);
     cuzk_note_change(engine);
 }
 

@@ -1,6 +1,5 @@
 /* A circuit's entry: the compiling and freeing of the circuit, which all its other parts need. */
 #include "engine/keys/private.h"
-#include "groth16/setup.h"
 
 void cuzk_part_set_state(cuzk_engine *engine, cuzk_part_state *part, cuzk_part_state state) {
     static const cuzk_mask successors[] = {
@@ -59,21 +58,13 @@ static cuzk_status read_vk_unlocking(cuzk_engine *engine, cuzk_vk **vk, cuzk_key
 }
 
 static cuzk_status compile_unlocking(cuzk_engine *engine, cuzk_circuit **circuit, cuzk_key_entry *entry) {
-    const cuzk_workers workers = {.pool = engine->pool};
-    bool batch_affine = false;
-    for (unsigned i = 0; i < engine->device_count; i++)
-        batch_affine |= engine->devices[i].backend->batch_affine;
-    cuzk_key_size size;
+    cuzk_form_size size;
     cuzk_unlock(engine);
     const cuzk_status status = engine->workload->compile(circuit, entry->id);
-    if (status == CUZK_OK)
-        size = cuzk_key_size_of(entry->id, *circuit, engine->devices[0].backend->backend, batch_affine);
+    if (status == CUZK_OK) size = cuzk_form_size_unlocked(engine, entry->id, *circuit);
     cuzk_lock(engine);
-    CUZK_TRY(status);
-    entry->size = size;
-    entry->making_bytes = engine->settings.dev_keys ? cuzk_setup_bytes(&workers, *circuit) : 0;
-    entry->sized = true;
-    return CUZK_OK;
+    if (status == CUZK_OK) cuzk_form_take_stock_size(entry, &size);
+    return status;
 }
 
 /* The files are checked on both sides of compiling, which is slow. */

@@ -64,12 +64,14 @@ static void fill_task(cuzk_engine *engine, void *subject) {
     cuzk_key_entry *entry = copy->entry;
     const double began = cuzk_engine_now(engine);
     filler fill = {.engine = engine, .copy = copy, .heard_at = began, .last_report = began};
-    const cuzk_status status = fill_unlocking(engine, &fill, entry->making_charge > 0);
+    cuzk_status status = fill_unlocking(engine, &fill, entry->making_charge > 0);
     cuzk_budget_adjust(&engine->budget, CUZK_USE_WORKSPACE, &entry->making_charge, 0);
     const double seconds = cuzk_engine_now(engine) - began;
     if (status == CUZK_OK && fill.traffic.disk_bytes)
         cuzk_log(CUZK_LOG_INFO, NULL, "loaded %s of the key for %s in %.1f s",
                  cuzk_format_size(fill.traffic.disk_bytes).text, entry->name, seconds);
+    if (status == CUZK_ERR_KEY && cuzk_keys_fall_back(engine, entry->index, entry->generation))
+        status = CUZK_ERR_CANCELLED;
     if (status == CUZK_ERR_KEY) {
         cuzk_check_take_load(engine, entry, status, began);
         cuzk_entry_fail(engine, entry, status);

@@ -31,6 +31,7 @@ static void charge(cuzk_engine *engine, cuzk_key_entry *entry, uint64_t list_byt
 static void forget(cuzk_engine *engine, cuzk_key_entry *entry) {
     cuzk_budget_adjust(&engine->budget, CUZK_USE_KEYS, &entry->ram_bytes, 0);
     entry->present = (cuzk_key_place){0};
+    cuzk_form_forget(entry);
     entry->stale = entry->hung = false;
     cuzk_part_set_state(engine, &entry->image_state, CUZK_PART_ABSENT);
 }
@@ -39,8 +40,11 @@ static void open_task(cuzk_engine *engine, void *subject) {
     cuzk_key_entry *entry = subject;
     hashing work = {engine, entry, cuzk_engine_now(engine)};
     const double began = work.last_report;
+    cuzk_derived *derived = cuzk_form_choose_unlocking(engine, entry);
+    charge(engine, entry, 0);
     const cuzk_key_opening opening = {.id = entry->id,
-                                      .circuit = entry->circuit,
+                                      .circuit = entry->form.derived ? entry->form.derived : entry->circuit,
+                                      .derived = derived,
                                       .vk = entry->vk,
                                       .device = cuzk_pinning_device(engine)->backend,
                                       .progress = {report_hashing_unlocked, &work}};
@@ -49,6 +53,7 @@ static void open_task(cuzk_engine *engine, void *subject) {
     cuzk_image *image = NULL;
     cuzk_entry_enter_files(engine, entry);
     const cuzk_status status = cuzk_key_open_image(&engine->settings, &alone, &image, &opening);
+    cuzk_derived_close(derived);
     cuzk_entry_leave_files(engine, entry);
     if (status != CUZK_OK) {
         forget(engine, entry);

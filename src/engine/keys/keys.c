@@ -99,6 +99,8 @@ static void report_key(const cuzk_engine *engine, const cuzk_key_entry *entry, c
     *view = (cuzk_key_view){
         .circuit = entry->name,
         .development = entry->vk && !cuzk_key_is_published(&engine->settings, entry->id, entry->vk),
+        .derived = entry->form.derived != NULL,
+        .derived_refused = entry->form.refused,
         .device_mask = cuzk_keys_holders(engine, entry->index),
         .host_bytes = cuzk_list_total(&entry->present.ram),
         .file_bytes = entry->file_bytes,

@@ -70,6 +70,9 @@ uint64_t cuzk_keys_generation(const cuzk_engine *engine);
 /* Each has something dropped and got afresh, unless it is of a later generation: a device's copy, or all of a key. */
 void cuzk_keys_distrust_copy(cuzk_engine *engine, unsigned circuit, unsigned device, uint64_t generation);
 void cuzk_keys_distrust(cuzk_engine *engine, unsigned circuit, uint64_t generation);
+/* Work in that generation has failed, with the thread's message. If it used a derived file, this has the stock key
+ * take its place, and returns true: the work can then simply be done again. */
+bool cuzk_keys_fall_back(cuzk_engine *engine, unsigned circuit, uint64_t generation);
 
 /* Witness memory. A block is pinned memory for all the witnesses of one job. The layout says how many a key has. */
 

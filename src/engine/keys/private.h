@@ -64,6 +64,19 @@ typedef struct {
     cuzk_task task;
 } cuzk_survey;
 
+typedef struct {
+    cuzk_key_size size;
+    uint64_t making_bytes;
+} cuzk_form_size;
+
+typedef struct {
+    cuzk_form_size stock;
+    cuzk_circuit *derived;           /* the circuit of its image, if that is of the derived form */
+    bool refused;                    /* the derived form has failed */
+    cuzk_file_stamp tried, seen;     /* its derived file, when it was last opened and last surveyed */
+    uint64_t file_since, file_until; /* the generations in which the last such file was in use */
+} cuzk_key_form;
+
 /* All that is held for one circuit. */
 struct cuzk_key_entry {
     unsigned index;
@@ -99,6 +112,7 @@ struct cuzk_key_entry {
     /* Its image. */
     cuzk_part_state image_state;
     cuzk_image *image;
+    cuzk_key_form form;
     uint64_t generation;
     bool stale; /* it is to be dropped with its copies, and opened again */
     cuzk_key_place present;
@@ -173,6 +187,16 @@ cuzk_status cuzk_planning_check_size(cuzk_engine *engine, const cuzk_key_entry *
 void cuzk_planning_ran_out_unlocking(cuzk_engine *engine, unsigned device);
 /* The devices that may hold the key. */
 cuzk_mask cuzk_entry_allowed_devices(const cuzk_engine *engine, const cuzk_key_entry *entry);
+
+/* forms.c */
+
+cuzk_form_size cuzk_form_size_unlocked(const cuzk_engine *engine, cuzk_circuit_id id, const cuzk_circuit *circuit);
+void cuzk_form_take_stock_size(cuzk_key_entry *entry, const cuzk_form_size *size);
+/* For an image that is coming. Sets the form and the entry's size, and gives the open derived file, if it uses one. */
+cuzk_derived *cuzk_form_choose_unlocking(cuzk_engine *engine, cuzk_key_entry *entry);
+/* The image has gone. */
+void cuzk_form_forget(cuzk_key_entry *entry);
+void cuzk_form_take_survey(cuzk_engine *engine, cuzk_key_entry *entry, const cuzk_file_stamp *derived);
 
 /* images.c */
 

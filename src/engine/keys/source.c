@@ -1,6 +1,7 @@
 #include "engine/keys/source.h"
 
 #include "engine/workload.h"
+#include "r1cs/offsets.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -12,10 +13,19 @@ cuzk_key_file_path cuzk_key_path_in(const char *folder, cuzk_circuit_id id, cons
     return path;
 }
 
-static cuzk_file_stamp stamp_of(const char *path) {
+cuzk_file_stamp cuzk_file_stamp_of(const char *path) {
     struct stat file;
     if (stat(path, &file) != 0) return (cuzk_file_stamp){0};
     return (cuzk_file_stamp){.inode = file.st_ino, .bytes = (uint64_t)file.st_size, .changed = file.st_ctim};
+}
+
+static cuzk_file_stamp derived_stamp(const char *folder, cuzk_circuit_id id) {
+    const cuzk_key_file_path path = cuzk_key_path_in(folder, id, CUZK_DERIVED_EXTENSION);
+    const cuzk_file_stamp stamp = cuzk_file_stamp_of(path.text);
+    cuzk_derived *file = NULL;
+    if (!stamp.inode || cuzk_derived_open(&file, path.text, NULL) != CUZK_OK) return (cuzk_file_stamp){0};
+    cuzk_derived_close(file);
+    return stamp;
 }
 
 /* Curio's folder has the .vk file of every circuit, so only a .params file tells that a key is meant to be there. */
@@ -31,7 +41,9 @@ cuzk_status cuzk_key_folder_survey(cuzk_key_files files[CUZK_CIRCUITS], const ch
             return CUZK_FAIL(CUZK_ERR_KEY, "cannot read the keys in %s: %m", folder);
         }
         const cuzk_key_file_path vk = cuzk_key_path_in(folder, cuzk_circuit_at(i), "vk");
-        files[i] = (cuzk_key_files){.listed = true, .params = stamp_of(params.text), .vk = stamp_of(vk.text)};
+        files[i] = (cuzk_key_files){
+            .listed = true, .params = cuzk_file_stamp_of(params.text), .vk = cuzk_file_stamp_of(vk.text)};
+        files[i].derived = derived_stamp(folder, cuzk_circuit_at(i));
         any = true;
     }
     return any ? CUZK_OK : CUZK_FAIL(CUZK_ERR_KEY, "there are no keys in %s", folder);
@@ -100,11 +112,15 @@ cuzk_status cuzk_key_open_image(const cuzk_engine_settings *settings, const cuzk
     if (settings->dev_keys) return cuzk_image_new(image, opening->device, opening->circuit, NULL);
     const char *cache = settings->cache_dir ? settings->cache_dir : settings->params_dir;
     cuzk_params *params = NULL;
-    cuzk_status status = open_params(settings, &params, opening->id, opening->circuit, opening->vk);
+    const cuzk_circuit *stock = opening->derived ? opening->circuit->offsets->stock : opening->circuit;
+    cuzk_status status = open_params(settings, &params, opening->id, stock, opening->vk);
     if (status == CUZK_OK && cuzk_key_is_published(settings, opening->id, opening->vk))
         status = cuzk_params_check_digest(workers, params, settings->workload->published(opening->id)->params.digest,
                                           cache, &opening->progress);
-    if (status == CUZK_OK) status = cuzk_params_image(image, params, opening->device, opening->circuit);
+    if (status == CUZK_OK)
+        status = opening->derived
+                     ? cuzk_derived_image(image, opening->derived, params, opening->device, opening->circuit)
+                     : cuzk_params_image(image, params, opening->device, stock);
     cuzk_params_close(params);
     return status;
 }

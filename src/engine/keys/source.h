@@ -5,7 +5,7 @@
 #define CUZK_ENGINE_KEYS_SOURCE_H
 
 #include "engine/settings.h"
-#include "groth16/params.h"
+#include "groth16/derived_file.h"
 
 #include <linux/limits.h>
 #include <string.h>
@@ -15,7 +15,9 @@ typedef struct {
     char text[PATH_MAX + 256]; /* a longer one is cut, and is then still too long for the system */
 } cuzk_key_file_path;
 
-/* `extension` is "params" or "vk". */
+#define CUZK_DERIVED_EXTENSION "derived"
+
+/* `extension` is "params", "vk" or that. */
 cuzk_key_file_path cuzk_key_path_in(const char *folder, cuzk_circuit_id id, const char *extension);
 
 static inline bool cuzk_vk_is_published(const cuzk_vk *vk, const cuzk_circuit_info *circuit) {
@@ -28,9 +30,17 @@ typedef struct {
     struct timespec changed;
 } cuzk_file_stamp;
 
+cuzk_file_stamp cuzk_file_stamp_of(const char *path);
+
+static inline bool cuzk_same_stamp(const cuzk_file_stamp *a, const cuzk_file_stamp *b) {
+    return a->inode == b->inode && a->bytes == b->bytes && a->changed.tv_sec == b->changed.tv_sec &&
+           a->changed.tv_nsec == b->changed.tv_nsec;
+}
+
 typedef struct {
     bool listed; /* the folder has the name of its .params file, if only as a broken link */
     cuzk_file_stamp params, vk;
+    cuzk_file_stamp derived; /* as if absent, unless it is whole and of this version */
 } cuzk_key_files;
 
 /* CUZK_ERR_KEY, with the cause, if the folder cannot be read or holds no key. `files` is filled even then. */
@@ -49,10 +59,16 @@ cuzk_status cuzk_key_match(const cuzk_engine_settings *settings, cuzk_circuit_id
 
 bool cuzk_key_is_published(const cuzk_engine_settings *settings, cuzk_circuit_id id, const cuzk_vk *vk);
 
+/* A GPU uses derived keys only when it is told to. */
+static inline bool cuzk_derived_is_wanted(const cuzk_engine_settings *settings, cuzk_backend backend) {
+    return settings->derived == CUZK_DERIVED_AUTO ? backend == CUZK_BACKEND_CPU : settings->derived == CUZK_DERIVED_ON;
+}
+
 typedef struct {
     cuzk_circuit_id id;
     const cuzk_circuit *circuit;
-    const cuzk_vk *vk; /* what cuzk_key_read_vk gave */
+    const cuzk_vk *vk;           /* what cuzk_key_read_vk gave */
+    const cuzk_derived *derived; /* the file of a circuit in its derived form; else null */
     cuzk_device *device;
     cuzk_progress progress; /* of hashing a published key whose digest is not remembered */
 } cuzk_key_opening;

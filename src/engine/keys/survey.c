@@ -5,18 +5,15 @@
 static const double SURVEY_SECONDS = 1.5;
 static const char SUBJECT[] = "params";
 
-static bool same_stamp(const cuzk_file_stamp *a, const cuzk_file_stamp *b) {
-    return a->inode == b->inode && a->bytes == b->bytes && a->changed.tv_sec == b->changed.tv_sec &&
-           a->changed.tv_nsec == b->changed.tv_nsec;
-}
-
 /* True if the key has come or gone. */
 static bool take_files(cuzk_engine *engine, cuzk_key_entry *entry, const cuzk_key_files *files) {
     const cuzk_key_files before = entry->check.files;
-    if (before.listed == files->listed && same_stamp(&before.params, &files->params) &&
-        same_stamp(&before.vk, &files->vk))
+    cuzk_form_take_survey(engine, entry, &files->derived);
+    if (before.listed == files->listed && cuzk_same_stamp(&before.params, &files->params) &&
+        cuzk_same_stamp(&before.vk, &files->vk))
         return false;
     entry->check.files = *files;
+    entry->form.refused = false; /* the fault may have been the stock key's */
     entry->installed = files->params.inode && files->vk.inode;
     entry->file_bytes = entry->installed ? files->params.bytes : 0;
     cuzk_check_soon(engine, entry);

@@ -99,7 +99,11 @@ static cuzk_status seal(cuzk_sampler *sampler, sector *s) {
     s->count = parameters.partitions * parameters.challenges;
     s->labels = cuzk_sample_random_fork(&sampler->random, 0);
     cuzk_pooled_layout_draw(&s->layout, size, DATA_REGION_BITS, &sampler->random);
-    CUZK_TRY(cuzk_pooled_tree_draw(sampler->workers, &s->data, &s->layout, cuzk_data_tree(size), &sampler->random));
+    s->data.layout = &s->layout;
+    s->data.shape = cuzk_data_tree(size);
+    CUZK_TRY(sampler->empty
+                 ? cuzk_pooled_tree_hash(sampler->workers, &s->data) /* its leaves start as zeros */
+                 : cuzk_pooled_tree_draw(sampler->workers, &s->data, &s->layout, s->data.shape, &sampler->random));
 
     request->registered_proof = CUZK_SEAL_V1_1 * CUZK_SIZES + size;
     s->statement = (cuzk_porep_statement){.size = size,
