@@ -22,6 +22,12 @@ groups:
         annotations:
           summary: "A {{ $labels.proof_kind }} failed on {{ $labels.instance }}"
 
+      - alert: CuzkPostLost
+        expr: cuzk_proofs_lost_last_hour{proof_kind=~".+_post"} > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "A {{ $labels.proof_kind }} was lost on {{ $labels.instance }}"
+
       - alert: CuzkPostRefused
         expr: increase(cuzk_proofs_refused_total{proof_kind=~".+_post"}[15m]) > 0
         labels: {severity: critical}
@@ -95,6 +101,13 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} drops lines of its log"
+
+      - alert: CuzkJournalFault
+        expr: cuzk_journal_fault == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot write its journal of jobs"
 
       - alert: CuzkRestarts
         expr: resets(cuzk_uptime_seconds[1h]) >= 3

@@ -2,10 +2,13 @@
 
 #include "base/numbers.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -201,6 +204,18 @@ void cuzk_draft_free(cuzk_draft *draft) {
     free(draft->working_path);
     free(draft->path);
     free(draft);
+}
+
+void cuzk_drafts_delete(const char *folder, const char *pattern) {
+    char draft_pattern[NAME_MAX], path[PATH_MAX];
+    snprintf(draft_pattern, sizeof draft_pattern, "%s.????????.part", pattern);
+    DIR *listing = opendir(folder);
+    if (!listing) return;
+    for (const struct dirent *item; (item = readdir(listing));)
+        if (fnmatch(draft_pattern, item->d_name, 0) == 0 &&
+            snprintf(path, sizeof path, "%s/%s", folder, item->d_name) < (int)sizeof path)
+            unlink(path);
+    closedir(listing);
 }
 
 cuzk_status cuzk_file_create(const char *path, const void *bytes, size_t length) {

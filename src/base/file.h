@@ -48,4 +48,8 @@ cuzk_status cuzk_draft_publish(cuzk_draft *draft);
 /* Nothing stays of a draft that was not published. `draft` may be null. */
 void cuzk_draft_free(cuzk_draft *draft);
 
+/* Deletes what crashes left in a folder of the drafts of files that match a shell pattern. Nobody may be writing one.
+ */
+void cuzk_drafts_delete(const char *folder, const char *pattern);
+
 #endif

@@ -111,7 +111,7 @@ static void write_field(FILE *line, const char *text, bool quoted, size_t line_l
     if (*rest) fprintf(line, " [cut: %zu more bytes]", strlen(rest));
 }
 
-static void write_line(FILE *line, cuzk_log_level level, const char *job, const char *message) {
+static void write_line(FILE *line, cuzk_log_level level, const char *job, const char *fields, const char *message) {
     struct timespec now;
     struct tm utc;
     char date[32];
@@ -129,18 +129,18 @@ static void write_line(FILE *line, cuzk_log_level level, const char *job, const 
         write_field(line, job, true, limit / 2);
         fputs(json ? "\"," : "\": ", line);
     }
-    if (json) fputs("\"message\":\"", line);
+    if (json) fprintf(line, "%s\"message\":\"", fields);
     write_field(line, message, json, limit);
     fputs(json ? "\"}\n" : "\n", line);
 }
 
 /* A line is put together first, so that it leaves in one write. The caller frees it. Null when out of memory. */
-static char *make_line(cuzk_log_level level, const char *job, const char *message) {
+static char *make_line(cuzk_log_level level, const char *job, const char *fields, const char *message) {
     char *text = NULL;
     size_t length = 0;
     FILE *line = open_memstream(&text, &length);
     if (!line) return NULL;
-    write_line(line, level, job, message);
+    write_line(line, level, job, fields, message);
     if (fclose(line) == 0) return text;
     free(text);
     return NULL;
@@ -158,25 +158,35 @@ void cuzk_log_verbatim(cuzk_log_level level, const char *text, size_t length) {
     pthread_mutex_unlock(&destination_lock);
 }
 
-void cuzk_log(cuzk_log_level level, const char *job, const char *format, ...) {
-    if (level > threshold) return;
+__attribute__((format(printf, 4, 0))) static void log_line(cuzk_log_level level, const char *job, const char *fields,
+                                                           const char *format, va_list arguments) {
     char *message = NULL;
-    va_list arguments;
-    va_start(arguments, format);
-    const int formatted = vasprintf(&message, format, arguments);
-    va_end(arguments);
-    if (formatted < 0) return;
-    char *line = make_line(level, job, message);
+    if (level > threshold || vasprintf(&message, format, arguments) < 0) return;
+    char *line = make_line(level, job, fields, message);
     if (line) cuzk_log_verbatim(level, line, strlen(line));
     free(line);
     free(message);
+}
+
+void cuzk_log(cuzk_log_level level, const char *job, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    log_line(level, job, "", format, arguments);
+    va_end(arguments);
+}
+
+void cuzk_log_with_fields(cuzk_log_level level, const char *job, const char *fields, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    log_line(level, job, fields, format, arguments);
+    va_end(arguments);
 }
 
 static char *make_loss_line(uint64_t lost_lines) {
     char message[128];
     snprintf(message, sizeof message, "log lines dropped: %" PRIu64 "; the log's reader or disk did not take them",
              lost_lines);
-    return make_line(CUZK_LOG_WARN, NULL, message);
+    return make_line(CUZK_LOG_WARN, NULL, "", message);
 }
 
 cuzk_status cuzk_log_never_block(void) {

@@ -42,6 +42,10 @@ cuzk_status cuzk_log_format_parse(cuzk_log_format *format, const char *text);
  * so a client's string can neither forge a line nor drive a terminal. The thread's error message is left alone. */
 void cuzk_log(cuzk_log_level level, const char *job, const char *format, ...) __attribute__((format(printf, 3, 4)));
 
+/* The same, but a line of JSON also has `fields`: members of our own making, each with a comma after it. */
+void cuzk_log_with_fields(cuzk_log_level level, const char *job, const char *fields, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
 /* Sends finished lines the way of the log's own, at any threshold. `level`, not off, says how much they matter. */
 void cuzk_log_verbatim(cuzk_log_level level, const char *text, size_t length);
 

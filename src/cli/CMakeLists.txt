@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c bench/*.c doctor/*.c params/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c bench/*.c doctor/*.c jobs/*.c params/*.c)
 add_executable(cuzk ${sources})
 target_link_libraries(cuzk PRIVATE cuzk_kit)
 set_target_properties(cuzk PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -99,7 +99,9 @@ static cuzk_status print_failures(const Cuzk__Watch__V1__GetSummaryResponse *sum
         cuzk_columns_add(&table, "%s", failure->job_id);
         cuzk_columns_add(&table, "%s", failure->message);
     }
-    return print_section(&table, "No job has failed since it started.");
+    CUZK_TRY(print_section(&table, "No job has failed or been lost."));
+    if (summary->n_failures) puts("cuzk jobs --failed has them all.");
+    return CUZK_OK;
 }
 
 cuzk_status cuzk_status_screen_print(const cuzk_daemon_answers *answers) {

@@ -218,6 +218,8 @@ static const cuzk_table_row settings[] = {
     ONE("daemon.idle_timeout", read_positive_duration, idle_timeout_seconds),
     ONE("daemon.read_timeout", read_positive_duration, read_timeout_seconds),
     ONE("daemon.post_grace", read_duration, post_grace_seconds),
+    ONE("daemon.state_dir", read_optional_path, state_dir),
+    ONE("daemon.max_saved_bytes", read_size, max_saved_bytes),
     ONE("tls.certificate", read_optional_path, tls.certificate),
     ONE("tls.key", read_optional_path, tls.key),
     ONE("tls.client_ca", read_optional_path, tls.client_ca),
@@ -283,6 +285,7 @@ void cuzk_config_defaults(cuzk_config *config) {
         .idle_timeout_seconds = 600,
         .read_timeout_seconds = 60,
         .post_grace_seconds = 300,
+        .max_saved_bytes = CUZK_GIB,
         .params_dir = CUZK_DEFAULT_PARAMS_DIR,
         .engine = cuzk_engine_defaults(),
         .devices.choice = CUZK_CHOOSE_CUDA,
@@ -394,13 +397,19 @@ const char *cuzk_config_next_difference(const cuzk_config *a, const cuzk_config 
     return NULL;
 }
 
+/* A unit that has several lists them with colons between. */
+static void take_systemds_folder(char setting[PATH_MAX], const char *variable) {
+    const char *folders = getenv(variable);
+    if (folders && !*setting) snprintf(setting, PATH_MAX, "%.*s", (int)strcspn(folders, ":"), folders);
+}
+
 void cuzk_config_read_environment(cuzk_config *config) {
     const char *filter = getenv("RUST_LOG");
     /* The variable is often set for a whole machine, so one that makes no sense here must not stop the daemon. */
     if (filter && *filter && cuzk_log_level_parse(&config->log_level, filter) != CUZK_OK)
         note(config, "RUST_LOG is ignored: %s", cuzk_error_message());
-    const char *cache = getenv("CACHE_DIRECTORY");
-    if (cache && !config->cache_dir[0]) snprintf(config->cache_dir, sizeof config->cache_dir, "%s", cache);
+    take_systemds_folder(config->cache_dir, "CACHE_DIRECTORY");
+    take_systemds_folder(config->state_dir, "STATE_DIRECTORY");
     for (size_t i = 0; i < CUZK_COUNT_OF(retired_variables); i++)
         if (getenv(retired_variables[i].name))
             note(config, "%s has no effect: %s", retired_variables[i].name, retired_variables[i].reason);

@@ -36,6 +36,8 @@ typedef struct {
     unsigned max_connections;
     uint64_t max_request_bytes;
     double idle_timeout_seconds, read_timeout_seconds, post_grace_seconds;
+    char state_dir[PATH_MAX]; /* empty for none */
+    uint64_t max_saved_bytes;
 
     char params_dir[PATH_MAX], cache_dir[PATH_MAX];
     cuzk_engine_settings engine; /* without its folders: see cuzk_config_engine */
@@ -69,8 +71,8 @@ cuzk_status cuzk_config_set(cuzk_config *config, const char *key, const char *va
 /* The first key whose values differ, of those that come after the key `after` unless that is null. Null if none. */
 const char *cuzk_config_next_difference(const cuzk_config *a, const cuzk_config *b, const char *after);
 
-/* RUST_LOG sets the log level, and systemd's CACHE_DIRECTORY is the default of srs.cache_dir. The Rust daemon's other
- * variables get a note. */
+/* RUST_LOG sets the log level, and systemd's CACHE_DIRECTORY and STATE_DIRECTORY are the defaults of srs.cache_dir and
+ * daemon.state_dir. The Rust daemon's other variables get a note. */
 void cuzk_config_read_environment(cuzk_config *config);
 
 /* Configures the process's log, and writes the notes to it. The daemon does this itself. */

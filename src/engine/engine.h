@@ -63,12 +63,20 @@ typedef void (*cuzk_done_fn)(void *context, const cuzk_result *result);
 /* Names one caller's wait for a job. Never 0, and never used again. */
 typedef uint64_t cuzk_ticket;
 
+/* Hears of the job that a submission starts, whoever waits for it; so of none if that is refused or shared. `begun` is
+ * called under the engine's lock, and must not call the engine. `ended` comes after `release` and before any `done`. */
+typedef struct {
+    void (*begun)(void *context, const char *job_id);
+    cuzk_done_fn ended;
+} cuzk_job_observer;
+
 typedef struct {
     cuzk_request request;           /* what it points to must stay until `release` is called */
     uint64_t reserved_bytes;        /* from cuzk_engine_reserve, or 0; the engine gives them back */
     void (*release)(void *context); /* may be null */
     void *release_context;
-    cuzk_done_fn done; /* null to await the job later: it then runs whoever leaves */
+    const cuzk_job_observer *observer; /* may be null; its context is that of `release` */
+    cuzk_done_fn done;                 /* null to await the job later: it then runs whoever leaves */
     void *done_context;
 } cuzk_submission;
 

@@ -1,12 +1,9 @@
 #include "engine/history.h"
 
-#include "base/utf8.h"
-
 #include "base/numbers.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 double cuzk_histogram_bound(unsigned bucket) {
     static const double bounds[CUZK_HISTOGRAM_BUCKETS] = {0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1,   2.5,
@@ -19,14 +16,6 @@ static void observe(cuzk_histogram *histogram, double seconds) {
         histogram->buckets[i] += seconds <= cuzk_histogram_bound(i);
     histogram->count++;
     histogram->sum += seconds;
-}
-
-static void add_failure(cuzk_history *history, const cuzk_result *result, double now) {
-    cuzk_failure_view *failure = &history->failures[history->failure_count++ % CUZK_RECENT_FAILURES];
-    *failure = (cuzk_failure_view){.kind = result->kind, .time = now};
-    memcpy(failure->job_id, result->job_id, sizeof failure->job_id);
-    const size_t length = cuzk_utf8_prefix(result->message, sizeof failure->message - 1);
-    memcpy(failure->message, result->message, length);
 }
 
 static void add_completion(cuzk_history *history, const cuzk_result *result, double now) {
@@ -49,14 +38,12 @@ static void add_completion(cuzk_history *history, const cuzk_result *result, dou
 
 void cuzk_history_add_result(cuzk_history *history, const cuzk_result *result, double now) {
     cuzk_kind_view *kind = &history->kinds[cuzk_kind_index(result->kind)];
-    if (result->status == CUZK_OK) {
+    if (result->status == CUZK_OK)
         add_completion(history, result, now);
-    } else if (result->status == CUZK_ERR_CANCELLED) {
+    else if (result->status == CUZK_ERR_CANCELLED)
         kind->cancelled++;
-    } else {
+    else
         kind->failed++;
-        add_failure(history, result, now);
-    }
 }
 
 void cuzk_history_add_span(cuzk_history *history, const cuzk_trace_span *span) {
@@ -94,9 +81,6 @@ void cuzk_history_report(const cuzk_history *history, cuzk_snapshot *snapshot, d
     snapshot->memory.pinned_allocations = history->pinned_allocations;
     snapshot->memory.pinned_reuses = history->pinned_reuses;
     snapshot->synthesis_peak = history->synthesis_peak;
-    snapshot->failure_count = (unsigned)cuzk_min(history->failure_count, CUZK_RECENT_FAILURES);
-    for (unsigned i = 0; i < snapshot->failure_count; i++)
-        snapshot->failures[i] = history->failures[(history->failure_count - 1 - i) % CUZK_RECENT_FAILURES];
 }
 
 cuzk_status cuzk_history_trace(const cuzk_history *history, cuzk_trace **out) {

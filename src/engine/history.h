@@ -1,4 +1,4 @@
-/* What an engine remembers for those who watch it: counts, histograms, recent failures and recent stages. */
+/* What an engine remembers for those who watch it: counts, histograms and recent stages. */
 #ifndef CUZK_ENGINE_HISTORY_H
 #define CUZK_ENGINE_HISTORY_H
 
@@ -20,15 +20,14 @@ typedef struct {
         uint64_t minute;
         unsigned completed;
     } minutes[CUZK_HISTORY_MINUTES];
-    uint64_t failure_count, span_count;
-    cuzk_failure_view failures[CUZK_RECENT_FAILURES];
+    uint64_t span_count;
     cuzk_trace_span spans[CUZK_HISTORY_SPANS];
 } cuzk_history;
 
 void cuzk_history_add_result(cuzk_history *history, const cuzk_result *result, double now);
 void cuzk_history_add_span(cuzk_history *history, const cuzk_trace_span *span);
 
-/* Fills the snapshot's counters, rate and failures. */
+/* Fills the snapshot's counters and rate. */
 void cuzk_history_report(const cuzk_history *history, cuzk_snapshot *snapshot, double now);
 
 cuzk_status cuzk_history_trace(const cuzk_history *history, cuzk_trace **trace);

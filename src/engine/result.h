@@ -29,6 +29,7 @@ typedef struct {
     cuzk_kind kind;
     const char *circuit;            /* its name; empty if the request did not decode */
     cuzk_status status;             /* CUZK_OK is COMPLETED, CUZK_ERR_CANCELLED is CANCELLED, and any other is FAILED */
+    bool is_lost;                   /* a PoSt that was cancelled because its last caller left */
     const char *message;            /* empty on success */
     const uint8_t *proof;           /* verified: every partition's in order, or their aggregate */
     size_t proof_bytes;             /* 0 on failure */
@@ -36,6 +37,9 @@ typedef struct {
     double total_seconds;
     double stage_seconds[CUZK_STAGES]; /* partitions' times are added up, so the sum can pass total_seconds */
 } cuzk_result;
+
+/* Writes a job's last line in the log. */
+void cuzk_result_log(const cuzk_result *result);
 
 /* Keeps a result beyond the callback that showed it. It may outlive the engine. Returns `result`. */
 const cuzk_result *cuzk_result_keep(const cuzk_result *result);

@@ -118,13 +118,6 @@ typedef struct {
 } cuzk_kind_view;
 
 typedef struct {
-    char job_id[CUZK_JOB_ID_BYTES];
-    cuzk_kind kind;
-    double time;
-    char message[4096]; /* cut short, between characters, if need be */
-} cuzk_failure_view;
-
-typedef struct {
     uint64_t total_bytes, used_bytes, available_bytes, peak_bytes;                    /* of the budget, not RSS */
     uint64_t request_bytes, witness_bytes, key_bytes, circuit_bytes, workspace_bytes; /* these add up to used_bytes */
     uint64_t witness_in_use_bytes; /* the rest of witness_bytes lies idle in the pinned pool */
@@ -132,7 +125,7 @@ typedef struct {
     uint64_t pinned_allocations, pinned_reuses;
 } cuzk_memory_view;
 
-enum { CUZK_RECENT_FAILURES = 16, CUZK_RECENT_JOBS = 64 };
+enum { CUZK_RECENT_JOBS = 64 };
 
 typedef struct {
     double uptime_seconds;
@@ -160,8 +153,6 @@ typedef struct {
     unsigned device_count;
     cuzk_key_view keys[CUZK_CIRCUITS];
     unsigned key_count;
-    cuzk_failure_view failures[CUZK_RECENT_FAILURES]; /* the latest first */
-    unsigned failure_count;
 
     size_t job_count;
     cuzk_job_view jobs[]; /* by serial: every live job, and the latest that ended within 30 s */

@@ -2,10 +2,10 @@
 #ifndef CUZK_FLEET_STORE_H
 #define CUZK_FLEET_STORE_H
 
+#include "base/clock.h"
 #include "fleet/config.h"
 
 #include <sqlite3.h>
-#include <time.h>
 
 typedef struct {
     const cuzk_fleet *fleet;
@@ -72,12 +72,5 @@ const char *cuzk_column_text(sqlite3_stmt *row, const char *name);
 
 /* Adds to the manager's log, and to the process's. */
 void cuzk_store_note(cuzk_store *store, const char *format, ...) __attribute__((format(printf, 2, 3)));
-
-/* Seconds since 1970. Times in the store must outlast a reboot. */
-static inline double cuzk_wall_time(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 #endif

@@ -110,6 +110,10 @@ void cuzk_call_hold(cuzk_call *call, void (*abandoned)(void *context), void *con
     call->abandoned_context = context;
 }
 
+cuzk_address_text cuzk_call_peer(const cuzk_call *call) {
+    return call->connection->peer;
+}
+
 void cuzk_call_send(cuzk_call *call, const ProtobufCMessage *response) {
     if (call->finished) return;
     if (evbuffer_get_length(call->output) > MAX_UNREAD_BYTES || cuzk_grpc_frame(call->output, response) != CUZK_OK)

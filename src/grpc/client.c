@@ -138,6 +138,11 @@ cuzk_status cuzk_client_summary(cuzk_client *client, Cuzk__Watch__V1__GetSummary
     return call_watch(client, response, "GetSummary", &message.base);
 }
 
+cuzk_status cuzk_client_jobs(cuzk_client *client, Cuzk__Watch__V1__ListJobsResponse **response,
+                             const Cuzk__Watch__V1__ListJobsRequest *request) {
+    return call_watch(client, response, "ListJobs", &request->base);
+}
+
 cuzk_status cuzk_client_metrics(cuzk_client *client, Cuzk__V1__GetMetricsResponse **response) {
     const Cuzk__V1__GetMetricsRequest message = CUZK__V1__GET_METRICS_REQUEST__INIT;
     return call(client, response, "GetMetrics", &message.base);

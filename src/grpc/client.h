@@ -41,5 +41,7 @@ cuzk_status cuzk_client_evict(cuzk_client *client, Cuzk__V1__EvictSrsResponse **
 /* These succeed with a null response if the daemon lacks them, as the Rust daemon does. */
 cuzk_status cuzk_client_readiness(cuzk_client *client, Cuzk__Watch__V1__GetReadinessResponse **response);
 cuzk_status cuzk_client_summary(cuzk_client *client, Cuzk__Watch__V1__GetSummaryResponse **response);
+cuzk_status cuzk_client_jobs(cuzk_client *client, Cuzk__Watch__V1__ListJobsResponse **response,
+                             const Cuzk__Watch__V1__ListJobsRequest *request);
 
 #endif

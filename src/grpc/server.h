@@ -82,6 +82,9 @@ void cuzk_grpc_server_free(cuzk_grpc_server *server);
  * the call is gone. */
 void cuzk_call_hold(cuzk_call *call, void (*abandoned)(void *context), void *context);
 
+/* Its client's address, or words for a local one. */
+cuzk_address_text cuzk_call_peer(const cuzk_call *call);
+
 /* For `admit`. CUZK_ERR_BUSY if the connection has no room for a call that is only so urgent. */
 cuzk_status cuzk_call_set_urgency(cuzk_call *call, cuzk_urgency urgency);
 

@@ -1,4 +1,6 @@
 // renderEnginePanel(element, status) draws a /status document, in the styles of panel.css. Call it again to update.
+// With a third argument, {choice, answer, choose}, each kind has a list of jobs to open: `answer` is the /jobs document for
+// `choice`, which is {kind, failed} or null, and choose(another) is called when the reader wants that.
 // The document may be anything at all: its strings become only text, its numbers are clamped and its lists are cut.
 "use strict";
 
@@ -17,7 +19,8 @@ globalThis.updateChildren = (parent, wanted) => {
     else parent.insertBefore(old, next);
     const node = wanted[i];
     if (old === node) return;
-    for (const field of ["nodeValue", "className", "title", "onclick"]) if (old[field] !== node[field]) old[field] = node[field];
+    for (const field of ["nodeValue", "className", "title", "onclick", "ariaPressed"])
+      if (old[field] !== node[field]) old[field] = node[field];
     if (old.nodeType !== Node.ELEMENT_NODE) return;
     Object.assign(old.style, { left: node.style.left, width: node.style.width });
     updateChildren(old, [...node.childNodes]);
@@ -26,7 +29,10 @@ globalThis.updateChildren = (parent, wanted) => {
 
 globalThis.renderEnginePanel = (() => {
   const UNKNOWN = "–";
-  const MOST = { characters: 256, messageCharacters: 4096, items: 40, jobs: 2048, jobRows: 12, queuedRows: 2 };
+  const MOST = {
+    characters: 280, messageCharacters: 4096, wholeCauseCharacters: 32768, items: 40, jobs: 2048, jobRows: 12, queuedRows: 2,
+    listed: 100,
+  };
   const KINDS = new Map([
     ["porep-c2", "PoRep"], ["snap-update", "Snap"], ["window-post", "WindowPoSt"], ["winning-post", "WinningPoSt"],
   ]);
@@ -39,6 +45,7 @@ globalThis.renderEnginePanel = (() => {
   const CAUSES = new Map([
     ["key_folder", "Folder of keys"], ["key", "Key"], ["key_size", "Key too large"], ["device", "Device"],
   ]);
+  const TONES = new Map([["running", "busy"], ["completed", "good"], ["failed", "bad"], ["lost", "bad"]]);
   const TIERS = ["hot", "warm", "cold"];
   const TICK_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600];
   const TICKS = 6;
@@ -90,6 +97,8 @@ globalThis.renderEnginePanel = (() => {
   const titled = (title, element) => Object.assign(element, { title });
   const keyed = (key, element) => Object.assign(element, { key });
   const badge = (tone, words) => make("span", `ep-badge ep-${tone}`, words);
+  const toggle = (words, isOn, onclick) => Object.assign(make("button", "", words), { ariaPressed: String(isOn), onclick });
+  const stateBadge = (state) => badge(TONES.get(state) ?? "plain", text(state));
   const nothing = (words) => make("p", "ep-nothing", words);
   const jobId = (value) => make("bdi", "ep-id", text(value) || "(no id)");
   const swatch = (colour, words) => make("span", "ep-swatch", make("i", `ep-${colour}`), words);
@@ -128,6 +137,7 @@ globalThis.renderEnginePanel = (() => {
       make("div", "ep-tile", make("span", "ep-dim", name), make("b", alarming ? "ep-alarm" : "", figure),
         make("span", "ep-dim", note));
     const state = text(status.state) || UNKNOWN;
+    const missed = known(counters.total_failed) && counters.total_failed + number(counters.total_lost);
     return make("div", "ep-tiles",
       tile("State", state, `up ${duration(Math.floor(number(status.uptime_secs)))}`, state !== "ready"),
       tile("Last hour", count(counters.completed_last_hour), projection(counters)),
@@ -135,8 +145,7 @@ globalThis.renderEnginePanel = (() => {
         number(counters.stalled_jobs)),
       tile("Queued", count(counters.queue_depth), counted(counters.preemptions, "pre-emption")),
       tile("Completed", count(counters.total_completed), counted(counters.retries, "retry", "retries")),
-      tile("Failed", count(counters.total_failed), `${count(counters.total_cancelled)} cancelled`,
-        number(counters.total_failed)));
+      tile("Failed or lost", count(missed), `${count(counters.total_lost)} lost since its start`, number(missed)));
   }
 
   function faults(status) {
@@ -200,10 +209,9 @@ globalThis.renderEnginePanel = (() => {
   }
 
   function jobRow(axis, job) {
-    const tones = new Map([["running", "busy"], ["completed", "good"], ["failed", "bad"]]);
     const elapsed = [job.end_secs, axis.now].find(known) - number(job.start_secs);
     const progress = number(job.total_partitions) > 1 && `${count(job.partitions_done)}/${count(job.total_partitions)}`;
-    const state = job.stalled === true ? badge("bad", "stalled") : badge(tones.get(job.state) ?? "plain", text(job.state));
+    const state = job.stalled === true ? badge("bad", "stalled") : stateBadge(job.state);
     return keyed(number(job.serial), make("div", "ep-job",
       make("div", "ep-label", make("div", "ep-line", jobId(job.job_id), state),
         make("div", "ep-dim ep-foreign", sentence(text(job.circuit_id) || kind(job.proof_kind), progress, duration(elapsed)))),
@@ -215,7 +223,10 @@ globalThis.renderEnginePanel = (() => {
   }
 
   function waterfall(status) {
-    const jobs = list(status.pipelines, MOST.jobs), shown = jobsToShow(jobs);
+    const lost = new Set(list(status.recent_failures).filter((each) => each.state === "lost").map((each) => each.job_id));
+    const jobs = list(status.pipelines, MOST.jobs)
+      .map((job) => (job.state === "cancelled" && lost.has(job.job_id) ? { ...job, state: "lost" } : job));
+    const shown = jobsToShow(jobs);
     const legend = [...JOB_STAGES, ...PARTITION_STAGES].map(([stage, name]) => swatch(stage, name));
     if (!shown.length) return card("waterfall", "Partitions", legend, nothing("No job in the last 30 seconds."));
     const axis = timeAxis(shown, number(status.uptime_secs));
@@ -277,21 +288,69 @@ globalThis.renderEnginePanel = (() => {
       ])));
   }
 
+  function tallies(each, lists) {
+    const name = kind(each.proof_kind), isOpen = lists?.choice?.kind === each.proof_kind;
+    const alarming = (value) => make("span", number(value) ? "ep-alarm" : "", count(value));
+    const heading = lists ? toggle(name, isOpen, () => lists.choose(isOpen ? null : { kind: each.proof_kind, failed: false }))
+      : make("bdi", "ep-foreign", name);
+    return table([heading, "Done", "Failed", "Lost", "Median", "Worst"], ["hour", "day"].map((period) => {
+      const { completed, failed, lost, median_secs, worst_secs } = record(each[period]);
+      return [period, `Last ${period}`, count(completed), alarming(failed), alarming(lost), duration(median_secs), duration(worst_secs)];
+    }));
+  }
+
+  function pastJob(job) {
+    const started = known(job.started_at) && job.started_at < 1e12 && new Date(job.started_at * 1000).toLocaleString();
+    const times = [["queue", "queue"], ...JOB_STAGES, ...PARTITION_STAGES]
+      .filter(([stage]) => number(record(job.stage_secs)[stage]) >= 0.001)
+      .map(([stage, name]) => `${name} ${duration(job.stage_secs[stage])}`);
+    const sectors = text(job.sectors) + (text(job.sectors, Infinity).length > MOST.characters ? "…" : "");
+    return keyed(number(job.started_at), make("div", "ep-past",
+      make("div", "ep-label", make("div", "ep-line", jobId(job.job_id), stateBadge(job.state)),
+        make("div", "ep-dim", sentence(started, known(job.total_secs) && `took ${duration(job.total_secs)}`))),
+      make("div", "ep-details",
+        make("bdi", "ep-dim", sentence(text(job.circuit_id), known(job.miner_id) && `miner f0${job.miner_id}`,
+          text(job.peer) && `from ${text(job.peer)}`, sectors && `sectors ${sectors}`)),
+        make("div", "ep-dim", sentence(...times)), make("bdi", "", text(job.cause, MOST.wholeCauseCharacters)),
+        text(job.saved_request) && make("bdi", "ep-dim", `Saved as ${text(job.saved_request, MOST.messageCharacters)}`))));
+  }
+
+  function pastJobs({ choice, answer, choose }) {
+    const { jobs, unlisted_jobs: unlisted, error } = record(answer), rows = list(jobs, MOST.listed).map(pastJob);
+    return keyed("list", make("div", "ep-list",
+      make("div", "ep-line", make("b", "", `${kind(choice.kind)} jobs`),
+        toggle("Only failed and lost", choice.failed, () => choose({ ...choice, failed: !choice.failed }))),
+      rows.length ? rows : nothing(text(error) || (answer ? "None." : "Asking…")),
+      number(unlisted) > 0 && nothing(`and ${count(unlisted)} earlier, which cuzk jobs lists`)));
+  }
+
+  function history(status, lists) {
+    const { on_disk: onDisk, fault, kinds } = record(status.history);
+    const reach = text(fault) ? make("bdi", "ep-alarm ep-reason", `Only in memory for now: ${text(fault, MOST.messageCharacters)}`)
+      : onDisk === false && "since its start: set daemon.state_dir to keep more";
+    return card("history", "History", reach,
+      make("div", "ep-tallies", list(kinds, KINDS.size).map((each) => tallies(each, lists))), lists?.choice && pastJobs(lists));
+  }
+
+  // A PoSt that fails costs more than any sealing, so those come first.
   function failures(status) {
-    const rows = list(status.recent_failures).map((failure) => {
+    const isPost = (failure) => Number(text(failure.proof_kind).endsWith("-post"));
+    const rows = list(status.recent_failures).sort((a, b) => isPost(b) - isPost(a)).map((failure) => {
       const cause = text(failure.message, MOST.messageCharacters);
       const about = sentence(kind(failure.proof_kind), `${duration(Math.ceil(number(failure.secs_ago)))} ago`);
       return keyed(sentence(text(failure.job_id), cause), make("div", "ep-failure",
-        make("div", "ep-label", jobId(failure.job_id), make("div", "ep-dim ep-foreign", about)), make("bdi", "ep-cause", cause)));
+        make("div", "ep-label", make("div", "ep-line", jobId(failure.job_id), failure.state === "lost" && stateBadge("lost")),
+          make("div", "ep-dim ep-foreign", about)),
+        make("bdi", "ep-cause", cause)));
     });
-    return card("failures", "Recent failures", "", rows.length ? rows : nothing("None."));
+    return card("failures", "Recent failures", "PoSt first", rows.length ? rows : nothing("None."));
   }
 
-  return (element, untrusted) => {
+  return (element, untrusted, lists) => {
     const status = record(untrusted);
     const devices = card("devices", "Devices", text(status.backend), list(status.gpu_workers).map(device));
     element.classList.add("engine-panel");
-    updateChildren(element, [tiles(status), ...faults(status), waterfall(status),
+    updateChildren(element, [tiles(status), ...faults(status), waterfall(status), history(status, lists),
       make("div", "ep-cards", devices, budget(status), keys(status), queue(status)), failures(status)]);
   };
 })();

@@ -44,7 +44,8 @@ static void finish_opening(cuzk_daemon *daemon) {
     cuzk_signals_set_deadline(INFINITY);
     daemon->failure = cuzk_aside_join(&daemon->opener, CUZK_OK);
     if (daemon->failure == CUZK_OK)
-        daemon->failure = cuzk_status_port_serve(&daemon->status_port, daemon->services.engine);
+        daemon->failure =
+            cuzk_status_port_serve(&daemon->status_port, daemon->services.engine, daemon->services.journal);
     daemon->phase = daemon->failure == CUZK_OK ? CUZK_DAEMON_SERVING : CUZK_DAEMON_STOPPING;
     if (daemon->failure == CUZK_OK)
         cuzk_grpc_server_resume(daemon->grpc);
@@ -177,6 +178,7 @@ static cuzk_status start(cuzk_daemon *daemon) {
     const unsigned http_connections = share_descriptors(&daemon->config);
     CUZK_TRY(start_threads(daemon));
     CUZK_TRY(listen_for_grpc(daemon));
+    CUZK_TRY(cuzk_journal_open(&daemon->services.journal, daemon->config.state_dir, daemon->config.max_saved_bytes));
     CUZK_TRY(cuzk_status_port_open(&daemon->status_port, &daemon->config, http_connections));
     cuzk_warn_of_open_ports(daemon);
     CUZK_TRY(cuzk_grpc_server_new(&daemon->grpc, &daemon->listener, &daemon->config, daemon->tls));
@@ -198,6 +200,7 @@ static void unwind(cuzk_daemon *daemon) {
     cuzk_mailbox_free(daemon->reload.thread);
     if (services->loop) cuzk_mailbox_flush(services->loop);
     cuzk_engine_free(services->engine);
+    cuzk_journal_close(services->journal);
     cuzk_mailbox_free(services->loop);
     cuzk_devices_close(&daemon->devices);
     cuzk_mailbox_free(daemon->systemd);

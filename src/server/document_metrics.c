@@ -109,13 +109,17 @@ static void write_histogram(FILE *out, const char *name, const char *labels, con
     write_sum_and_count(out, name, labels, histogram);
 }
 
-static void write_kinds(FILE *out, const cuzk_kind_view *kinds) {
+static void write_kinds(FILE *out, const cuzk_kind_view *kinds, const cuzk_journal_summary *past) {
     label_set labels[CUZK_KINDS];
     for (unsigned i = 0; i < CUZK_KINDS; i++)
         snprintf(labels[i], sizeof labels[i], "proof_kind=\"%s\"", cuzk_engine_kind_label(CUZK_KIND_POREP + i));
     LABELLED(out, "proofs_completed", "counter", "Completed jobs by kind.", labels, CUZK_KINDS, kinds[i].completed);
     LABELLED(out, "proofs_failed", "counter", "Failed jobs by kind.", labels, CUZK_KINDS, kinds[i].failed);
     LABELLED(out, "proofs_cancelled_total", "counter", "Cancelled jobs.", labels, CUZK_KINDS, kinds[i].cancelled);
+    LABELLED(out, "proofs_lost_total", "counter", "PoSts whose callers left, and jobs that a crash cut off.", labels,
+             CUZK_KINDS, past->lost[i]);
+    LABELLED(out, "proofs_lost_last_hour", "gauge", "Lost jobs of the last hour, which a restart does not forget.",
+             labels, CUZK_KINDS, past->tallies[i][CUZK_LAST_HOUR].counts[CUZK_ENTRY_LOST]);
     LABELLED(out, "proofs_refused_total", "counter", "Requests that the queue had no room for.", labels, CUZK_KINDS,
              kinds[i].refused);
     LABELLED(out, "jobs_pending", "gauge", "Jobs that have not started.", labels, CUZK_KINDS, kinds[i].pending);
@@ -170,13 +174,17 @@ static void write_keys(FILE *out, const cuzk_key_view *keys, unsigned count) {
     LABELLED(out, "key_users", "gauge", "Jobs that hold the key.", labels, count, keys[i].users);
 }
 
-cuzk_status cuzk_document_metrics(FILE *out, cuzk_engine *engine) {
+cuzk_status cuzk_document_metrics(FILE *out, const cuzk_sources *sources) {
     cuzk_snapshot *now;
-    CUZK_TRY(cuzk_engine_snapshot(engine, &now));
+    cuzk_journal_summary past;
+    CUZK_TRY(cuzk_journal_summarize(sources->journal, &past));
+    CUZK_TRY(cuzk_engine_snapshot(sources->engine, &now));
     write_totals(out, now);
+    gauge(out, "journal_fault", *past.state.fault != 0,
+          "1 while the journal of jobs cannot be kept in daemon.state_dir.");
     write_faults(out, &now->health);
     write_memory(out, &now->memory);
-    write_kinds(out, now->kinds);
+    write_kinds(out, now->kinds, &past);
     write_devices(out, now->devices, now->device_count);
     write_keys(out, now->keys, now->key_count);
     free(now);

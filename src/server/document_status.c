@@ -1,11 +1,15 @@
 /* GET /status. It has every field that the Rust daemon has, and none of those may go. */
 #include "server/documents.h"
 
+#include "base/clock.h"
 #include "base/limits.h"
 #include "base/log.h"
 #include "net/json.h"
 
+#include <math.h>
 #include <stdlib.h>
+
+enum { RECENT_FAILURES = 16 };
 
 static void put_count(yajl_gen json, const char *key, uint64_t value) {
     cuzk_json_count(json, key, (int64_t)value);
@@ -146,7 +150,10 @@ static void write_by_kind(yajl_gen json, const char *name, const cuzk_snapshot *
     yajl_gen_map_close(json);
 }
 
-static void write_counters(yajl_gen json, const cuzk_snapshot *now) {
+static void write_counters(yajl_gen json, const cuzk_snapshot *now, const cuzk_journal_summary *past) {
+    uint64_t lost = 0;
+    for (unsigned i = 0; i < CUZK_KINDS; i++)
+        lost += past->lost[i];
     cuzk_json_object(json, "counters");
     put_count(json, "total_completed", now->total_completed);
     put_count(json, "total_failed", now->total_failed);
@@ -156,6 +163,7 @@ static void write_counters(yajl_gen json, const cuzk_snapshot *now) {
     put_count(json, "running_jobs", now->running_jobs);
     put_count(json, "stalled_jobs", now->stalled_jobs);
     put_count(json, "total_cancelled", now->total_cancelled);
+    put_count(json, "total_lost", lost);
     put_count(json, "retries", now->retries);
     put_count(json, "preemptions", now->preemptions);
     put_count(json, "batches", now->batches);
@@ -196,17 +204,44 @@ static void write_flow(yajl_gen json, const cuzk_snapshot *now) {
     yajl_gen_array_close(json);
 }
 
-static void write_failures(yajl_gen json, const cuzk_snapshot *now) {
+static void write_failures(yajl_gen json, const cuzk_entries *failures) {
+    const double now = cuzk_wall_time();
     cuzk_json_list(json, "recent_failures");
-    for (const cuzk_failure_view *failure = now->failures; failure < now->failures + now->failure_count; failure++) {
+    for (size_t i = 0; i < failures->count; i++) {
+        const cuzk_job_facts *failure = &failures->at[i]->facts;
         cuzk_json_object(json, NULL);
         cuzk_json_text(json, "job_id", failure->job_id);
         cuzk_json_text(json, "proof_kind", cuzk_engine_kind_name(failure->kind));
-        cuzk_json_real(json, "secs_ago", now->uptime_seconds - failure->time);
-        cuzk_json_text(json, "message", failure->message);
+        cuzk_json_text(json, "state", cuzk_entry_state_name(failure->state));
+        cuzk_json_real(json, "secs_ago", fmax(now - cuzk_facts_time(failure), 0));
+        cuzk_json_text(json, "message", cuzk_short_cause_of(failure).text);
         yajl_gen_map_close(json);
     }
     yajl_gen_array_close(json);
+}
+
+static void write_tally(yajl_gen json, const char *period, const cuzk_tally *tally) {
+    cuzk_json_object(json, period);
+    for (cuzk_entry_state state = CUZK_ENTRY_COMPLETED; state < CUZK_ENTRY_STATES; state++)
+        put_count(json, cuzk_entry_state_name(state), tally->counts[state]);
+    cuzk_json_real(json, "median_secs", tally->median_seconds);
+    cuzk_json_real(json, "worst_secs", tally->worst_seconds);
+    yajl_gen_map_close(json);
+}
+
+static void write_history(yajl_gen json, const cuzk_journal_summary *past) {
+    cuzk_json_object(json, "history");
+    cuzk_journal_state_write(json, &past->state);
+    cuzk_json_list(json, "kinds");
+    for (unsigned i = 0; i < CUZK_KINDS; i++) {
+        cuzk_json_object(json, NULL);
+        cuzk_json_text(json, "proof_kind", cuzk_engine_kind_name(CUZK_KIND_POREP + i));
+        write_tally(json, "hour", &past->tallies[i][CUZK_LAST_HOUR]);
+        write_tally(json, "day", &past->tallies[i][CUZK_LAST_DAY]);
+        yajl_gen_map_close(json);
+    }
+    yajl_gen_array_close(json);
+    yajl_gen_map_close(json);
 }
 
 static void write_faults(yajl_gen json, const cuzk_health *health) {
@@ -221,7 +256,8 @@ static void write_faults(yajl_gen json, const cuzk_health *health) {
     yajl_gen_array_close(json);
 }
 
-static void write_status(yajl_gen json, const cuzk_snapshot *now) {
+static void write_status(yajl_gen json, const cuzk_snapshot *now, const cuzk_journal_summary *past,
+                         const cuzk_entries *failures) {
     cuzk_json_object(json, NULL);
     cuzk_json_real(json, "uptime_secs", now->uptime_seconds);
     cuzk_json_text(json, "version", CUZK_VERSION);
@@ -230,7 +266,7 @@ static void write_status(yajl_gen json, const cuzk_snapshot *now) {
     cuzk_json_text(json, "backend", cuzk_backend_label(now->devices[0].backend));
     write_memory(json, &now->memory);
     write_flow(json, now);
-    write_counters(json, now);
+    write_counters(json, now, past);
     cuzk_json_list(json, "gpu_workers");
     for (unsigned i = 0; i < now->device_count; i++)
         write_device(json, &now->devices[i], i, now->uptime_seconds);
@@ -243,7 +279,8 @@ static void write_status(yajl_gen json, const cuzk_snapshot *now) {
     for (unsigned i = 0; i < now->key_count; i++)
         write_key(json, &now->keys[i]);
     yajl_gen_array_close(json);
-    write_failures(json, now);
+    write_history(json, past);
+    write_failures(json, failures);
     cuzk_json_list(json, "pipelines");
     for (size_t i = 0; i < now->job_count; i++)
         write_job(json, &now->jobs[i], now->uptime_seconds);
@@ -251,14 +288,19 @@ static void write_status(yajl_gen json, const cuzk_snapshot *now) {
     yajl_gen_map_close(json);
 }
 
-cuzk_status cuzk_document_status(FILE *out, cuzk_engine *engine) {
-    cuzk_snapshot *now;
-    CUZK_TRY(cuzk_engine_snapshot(engine, &now));
+cuzk_status cuzk_document_status(FILE *out, const cuzk_sources *sources) {
+    cuzk_snapshot *now = NULL;
+    cuzk_journal_summary past;
+    cuzk_entries failures = {0};
     yajl_gen json = cuzk_json_new(out);
-    if (json) write_status(json, now);
-    free(now);
     if (!json) return CUZK_OUT_OF_MEMORY();
+    cuzk_status status = cuzk_engine_snapshot(sources->engine, &now);
+    if (status == CUZK_OK) status = cuzk_journal_summarize(sources->journal, &past);
+    if (status == CUZK_OK) status = cuzk_journal_failures(sources->journal, &failures, RECENT_FAILURES);
+    if (status == CUZK_OK) write_status(json, now, &past, &failures);
+    cuzk_entries_free(&failures);
+    free(now);
     yajl_gen_free(json);
     fputc('\n', out);
-    return CUZK_OK;
+    return status;
 }

@@ -78,9 +78,9 @@ static void write_trace(yajl_gen json, cuzk_trace *trace) {
     yajl_gen_map_close(json);
 }
 
-cuzk_status cuzk_document_trace(FILE *out, cuzk_engine *engine) {
+cuzk_status cuzk_document_trace(FILE *out, const cuzk_sources *sources) {
     cuzk_trace *trace;
-    CUZK_TRY(cuzk_engine_trace(engine, &trace));
+    CUZK_TRY(cuzk_engine_trace(sources->engine, &trace));
     yajl_gen json = cuzk_json_new(out);
     if (json) write_trace(json, trace);
     free(trace);

@@ -71,46 +71,15 @@ static void get_status(void *context, cuzk_call *call, ProtobufCMessage *request
     free(snapshot);
 }
 
-static void forget_call(void *call) {
-    *(cuzk_call **)call = NULL;
-}
-
-/* The metrics come partly from /proc, so they are written on another thread. */
-typedef struct {
-    cuzk_services *services;
-    cuzk_call *call; /* null once it has ended */
-    cuzk_letter letter;
-    char *text; /* null if memory ran out */
-} metrics_errand;
-
-static void answer_with_metrics(void *context) {
-    metrics_errand *errand = context;
+static void reply_with_metrics(cuzk_call *call, char *text) {
     Cuzk__V1__GetMetricsResponse response = CUZK__V1__GET_METRICS_RESPONSE__INIT;
-    response.prometheus_text = errand->text;
-    if (errand->call && errand->text)
-        cuzk_call_reply(errand->call, &response.base);
-    else if (errand->call)
-        cuzk_call_fail(errand->call, CUZK_OUT_OF_MEMORY());
-    free(errand->text);
-    free(errand);
-}
-
-static void write_metrics(void *context) {
-    metrics_errand *errand = context;
-    cuzk_document_text(&errand->text, cuzk_document_metrics, errand->services->engine);
-    cuzk_mailbox_post(errand->services->loop, &errand->letter, answer_with_metrics, errand);
+    response.prometheus_text = text;
+    cuzk_call_reply(call, &response.base);
 }
 
 static void get_metrics(void *services, cuzk_call *call, ProtobufCMessage *request) {
     (void)request;
-    metrics_errand *errand = malloc(sizeof *errand);
-    if (!errand) {
-        cuzk_call_fail(call, CUZK_OUT_OF_MEMORY());
-        return;
-    }
-    *errand = (metrics_errand){.services = services, .call = call};
-    cuzk_call_hold(call, forget_call, &errand->call);
-    cuzk_mailbox_post(errand->services->documents, &errand->letter, write_metrics, errand);
+    cuzk_answer_with_document(services, call, cuzk_document_metrics, NULL, reply_with_metrics);
 }
 
 /* A preload or an eviction. It goes on if its caller leaves. */
@@ -167,7 +136,7 @@ static void start_key_errand(cuzk_services *services, cuzk_call *call, const cha
     cuzk_status status = errand ? cuzk_circuit_parse(&circuit, circuit_name) : CUZK_OUT_OF_MEMORY();
     if (status == CUZK_OK) {
         *errand = (key_errand){.services = services, .call = call, .evicts = evicts};
-        cuzk_call_hold(call, forget_call, &errand->call);
+        cuzk_call_hold(call, cuzk_forget_call, &errand->call);
         status = (evicts ? cuzk_engine_evict : cuzk_engine_preload)(services->engine, circuit, on_key_outcome, errand);
     }
     if (status == CUZK_OK) return;

@@ -26,6 +26,7 @@ typedef struct {
 
     cuzk_letter trip;
     cuzk_upload upload;
+    cuzk_address_text peer;
     cuzk_status status;
     char *error;
     char id[CUZK_JOB_ID_BYTES]; /* as the client gave it */
@@ -191,12 +192,13 @@ static cuzk_status decode_and_submit(errand *job) {
     }
     cuzk_engine_unreserve(engine, length);
     snprintf(job->id, sizeof job->id, "%s", request->request_id);
-    const cuzk_submission submission = {.request = *request,
-                                        .reserved_bytes = length,
-                                        .release = cuzk_submission_free,
-                                        .release_context = request,
-                                        .done = job->method == PROVE ? on_result : NULL,
-                                        .done_context = job};
+    cuzk_submission submission = {.request = *request,
+                                  .reserved_bytes = length,
+                                  .release = cuzk_submission_free,
+                                  .release_context = request,
+                                  .done = job->method == PROVE ? on_result : NULL,
+                                  .done_context = job};
+    cuzk_journal_follow(job->services->journal, &submission, job->peer.text);
     return cuzk_engine_submit(engine, &job->receipt, &submission);
 }
 
@@ -227,6 +229,7 @@ static void receive(cuzk_services *services, cuzk_call *call, cuzk_upload upload
         return;
     }
     job->upload = upload;
+    job->peer = cuzk_call_peer(call);
     services->uploads_unpacking++;
     cuzk_mailbox_post(upload.length <= SMALL_UPLOAD_BYTES ? services->small_uploads : services->large_uploads,
                       &job->trip, run_trip, job);

@@ -1,18 +1,21 @@
 #include "server/status_port.h"
 
 #include "base/numbers.h"
-#include "server/documents.h"
+#include "base/units.h"
 #include "server/page/page.h"
 #include "server/readiness.h"
 
+#include <event2/keyvalq_struct.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { FORBIDDEN = 403 };
+#define QUERY_HELP "the parameters are as in ?kind=wpost&failed=true&since=2h&limit=100"
 
-static cuzk_status write_health(FILE *out, cuzk_engine *engine) {
+enum { FORBIDDEN = 403, USUAL_JOBS = 100 };
+
+static cuzk_status write_health(FILE *out, const cuzk_sources *sources) {
     cuzk_health health;
-    cuzk_engine_health(engine, &health);
+    cuzk_engine_health(sources->engine, &health);
     char *text = cuzk_describe_health(&health, "\n");
     if (!text) return CUZK_OUT_OF_MEMORY();
     fprintf(out, "%s\n", text);
@@ -35,6 +38,7 @@ static const route routes[] = {
     {"/metrics", "text/plain; version=0.0.4; charset=utf-8", .write = cuzk_document_metrics},
     {"/healthz", CUZK_TEXT_TYPE, .write = write_health},
     {"/trace", CUZK_JSON_TYPE, .write = cuzk_document_trace},
+    {"/jobs", CUZK_JSON_TYPE, .write = cuzk_document_jobs},
     {"/", CUZK_HTML_TYPE, .file = cuzk_page_index_html},
     {"/icon.svg", CUZK_SVG_TYPE, .file = cuzk_page_icon_svg},
     {"/page.css", CUZK_STYLES_TYPE, .file = cuzk_page_page_css},
@@ -59,9 +63,37 @@ static bool is_allowed(cuzk_status_port *port, struct evhttp_request *request) {
     return allowed;
 }
 
+static cuzk_status read_parameter(cuzk_job_query *query, const char *name, const char *value) {
+    if (strcmp(name, "kind") == 0) return cuzk_job_query_set_kind(query, value);
+    if (strcmp(name, "since") == 0) return cuzk_parse_duration(&query->within_seconds, value);
+    if (strcmp(name, "failed") == 0 && (strcmp(value, "true") == 0 || strcmp(value, "false") == 0)) {
+        query->failed = *value == 't';
+        return CUZK_OK;
+    }
+    if (strcmp(name, "limit") == 0 && *value && !value[strspn(value, "0123456789")]) {
+        query->limit = strtoull(value, NULL, 10);
+        return CUZK_OK;
+    }
+    return CUZK_FAIL(CUZK_ERR_INPUT, QUERY_HELP);
+}
+
+static cuzk_status read_query(cuzk_job_query *query, struct evhttp_request *request) {
+    const char *text = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(request));
+    struct evkeyvalq parameters;
+    *query = (cuzk_job_query){.limit = USUAL_JOBS};
+    if (evhttp_parse_query_str(text ? text : "", &parameters) != 0) return CUZK_FAIL(CUZK_ERR_INPUT, QUERY_HELP);
+    cuzk_status status = CUZK_OK;
+    for (const struct evkeyval *each = TAILQ_FIRST(&parameters); each && status == CUZK_OK;
+         each = TAILQ_NEXT(each, next))
+        status = read_parameter(query, each->key, each->value);
+    evhttp_clear_headers(&parameters);
+    return status;
+}
+
 static void on_request(struct evhttp_request *request, void *context) {
     cuzk_status_port *port = context;
     const route *found = find_route(cuzk_http_path(request));
+    cuzk_sources sources = port->sources;
     char *text = NULL;
     if (!is_allowed(port, request)) {
         cuzk_http_add_header(request, "Connection", "close");
@@ -70,7 +102,9 @@ static void on_request(struct evhttp_request *request, void *context) {
         cuzk_http_send(request, HTTP_NOTFOUND, CUZK_TEXT_TYPE, "not found\n");
     } else if (found->file) {
         cuzk_http_send(request, HTTP_OK, found->content_type, "%s", (const char *)found->file);
-    } else if (cuzk_document_text(&text, found->write, port->engine) != CUZK_OK) {
+    } else if (found->write == cuzk_document_jobs && read_query(&sources.query, request) != CUZK_OK) {
+        cuzk_http_send(request, HTTP_BADREQUEST, CUZK_TEXT_TYPE, "%s\n", cuzk_error_message());
+    } else if (cuzk_document_text(&text, found->write, &sources) != CUZK_OK) {
         cuzk_http_send(request, HTTP_SERVUNAVAIL, CUZK_TEXT_TYPE, "%s\n", cuzk_error_message());
     } else {
         if (found->header) cuzk_http_add_header(request, found->header, found->header_value);
@@ -104,8 +138,8 @@ static void *run_loop(void *base) {
     return NULL;
 }
 
-cuzk_status cuzk_status_port_serve(cuzk_status_port *port, cuzk_engine *engine) {
-    port->engine = engine;
+cuzk_status cuzk_status_port_serve(cuzk_status_port *port, cuzk_engine *engine, cuzk_journal *journal) {
+    port->sources = (cuzk_sources){.engine = engine, .journal = journal};
     port->running = pthread_create(&port->thread, NULL, run_loop, port->base) == 0;
     return port->running ? CUZK_OK : CUZK_FAIL(CUZK_ERR_MEMORY, "out of memory or threads");
 }

@@ -2,9 +2,9 @@
 #ifndef CUZK_SERVER_STATUS_PORT_H
 #define CUZK_SERVER_STATUS_PORT_H
 
-#include "engine/engine.h"
 #include "net/http.h"
 #include "net/mailbox.h"
+#include "server/documents.h"
 
 #include <pthread.h>
 
@@ -13,7 +13,7 @@ typedef struct {
     cuzk_mailbox *mailbox; /* for other work on its thread */
     cuzk_listener listener;
     cuzk_http *http;
-    cuzk_engine *engine;
+    cuzk_sources sources;
     pthread_t thread;
     bool running;
     pthread_mutex_t lock; /* of `allow` */
@@ -24,8 +24,8 @@ typedef struct {
  * `port` must stay in place, and be closed even if this fails. */
 cuzk_status cuzk_status_port_open(cuzk_status_port *port, const cuzk_config *config, unsigned max_connections);
 
-/* Starts the thread. The engine must outlive the port. */
-cuzk_status cuzk_status_port_serve(cuzk_status_port *port, cuzk_engine *engine);
+/* Starts the thread. The engine and the journal must outlive the port. */
+cuzk_status cuzk_status_port_serve(cuzk_status_port *port, cuzk_engine *engine, cuzk_journal *journal);
 
 void cuzk_status_port_set_allow_list(cuzk_status_port *port, const cuzk_allow_list *allow);
 

@@ -194,9 +194,7 @@ static void a_damaged_request_never_reaches_the_device(void **state) {
     assert_failed(damaged, CUZK_ERR_INPUT, "opening");
     assert_int_equal(rig.gpus[0].calls[CALL_QUOTIENT] + rig.gpus[0].calls[CALL_SUMS], 0);
     assert_idle();
-    assert_int_equal(look()->failure_count, 2);
-    assert_string_equal(look()->failures[0].job_id, damaged->id);
-    assert_string_equal(look()->failures[0].message, "an opening is wrong");
+    assert_int_equal(look()->total_failed, 2);
 }
 
 static void cancel_at(gate *door, unsigned quirks, cuzk_cancel_outcome outcome) {

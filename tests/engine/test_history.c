@@ -32,21 +32,6 @@ static void the_rate_covers_the_last_hour(void **state) {
     assert_true(duration->count == 1000 && duration->sum == 10000);
 }
 
-static void the_latest_failures_are_kept_and_cut_between_characters(void **state) {
-    (void)state;
-    char message[5001] = "";
-    for (size_t i = 0; i < 5000; i++)
-        message[i] = "\xc3\xa9"[i % 2];
-    const cuzk_result result = {.kind = CUZK_KIND_SNAP, .status = CUZK_ERR_INPUT, .message = message};
-    for (unsigned i = 0; i < 40; i++)
-        cuzk_history_add_result(&history, &result, i);
-    const cuzk_snapshot *snapshot = report_at(40);
-    assert_int_equal(snapshot->total_failed, 40);
-    assert_int_equal(snapshot->failure_count, CUZK_RECENT_FAILURES);
-    assert_true(snapshot->failures[0].time == 39 && snapshot->failures[CUZK_RECENT_FAILURES - 1].time == 24);
-    assert_int_equal(strlen(snapshot->failures[0].message), 4094);
-}
-
 static void the_trace_keeps_the_latest_spans_in_order(void **state) {
     (void)state;
     for (uint64_t serial = 0; serial < CUZK_HISTORY_SPANS + 5; serial++)
@@ -62,7 +47,6 @@ static void the_trace_keeps_the_latest_spans_in_order(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_rate_covers_the_last_hour),
-        cmocka_unit_test(the_latest_failures_are_kept_and_cut_between_characters),
         cmocka_unit_test(the_trace_keeps_the_latest_spans_in_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

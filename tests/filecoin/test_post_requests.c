@@ -263,7 +263,12 @@ static void a_whole_partition_of_bad_sectors_is_listed(void **state) {
     (void)state;
     resize(&load_sample("wpost-32g", 1, 1)->randomness, 32)[0] ^= 1;
     add_bad_sectors(2349);
-    assert_refused("2349 of 2349 sectors are bad");
+    uint64_t first;
+    char start[128];
+    assert_ok(cuzk_bincode_read_u64(&(cuzk_bytes){subject.request.vanilla_proofs[0].data, 8}, &first, "the number"));
+    snprintf(start, sizeof start, "2349 of 2349 sectors are bad: numbers %" PRIu64 "-%" PRIu64 "; sector ", first,
+             first + 2348);
+    assert_refused(start);
     assert_refused("(vanilla_proofs[2348]): made for another randomness");
 }
 

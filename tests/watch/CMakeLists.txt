@@ -17,6 +17,7 @@ function(watch_test name)
 endfunction()
 
 watch_test(documents)
+watch_test(journal)
 watch_test(log)
 watch_test(readiness)
 watch_test(terminal)

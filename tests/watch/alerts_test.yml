@@ -38,6 +38,18 @@ tests:
 
   - interval: 1m
     input_series:
+      - {series: 'cuzk_proofs_lost_last_hour{instance="bad", proof_kind="window_post"}', values: _ _ 1}
+      - {series: 'cuzk_proofs_lost_last_hour{instance="good", proof_kind="window_post"}', values: 1 1 0}
+      - {series: 'cuzk_proofs_lost_last_hour{instance="good", proof_kind="porep_c2"}', values: 0 1 1}
+    alert_rule_test:
+      - alertname: CuzkPostLost
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: bad, proof_kind: window_post}
+            exp_annotations: {summary: A window_post was lost on bad}
+
+  - interval: 1m
+    input_series:
       - {series: 'cuzk_proofs_refused_total{instance="bad", proof_kind="winning_post"}', values: 0x5 1x4}
       - {series: 'cuzk_proofs_refused_total{instance="good", proof_kind="winning_post"}', values: 2x10}
       - {series: 'cuzk_proofs_refused_total{instance="good", proof_kind="porep_c2"}', values: 0+1x10}
@@ -165,6 +177,17 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: bad}
             exp_annotations: {summary: bad drops lines of its log}
+
+  - interval: 1m
+    input_series:
+      - {series: 'cuzk_journal_fault{instance="bad"}', values: 0 1x12}
+      - {series: 'cuzk_journal_fault{instance="good"}', values: 0x5 1x7}
+    alert_rule_test:
+      - alertname: CuzkJournalFault
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: bad}
+            exp_annotations: {summary: bad cannot write its journal of jobs}
 
   - interval: 1m
     input_series:

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from harness import PATIENCE_SECONDS, PROGRAM, REQUESTS, Case, Word, cuzk, edited, with_bad_sector
+from harness import PATIENCE_SECONDS, PROGRAM, REQUESTS, Case, Word, cuzk, edited, report, with_bad_sector
 
 DEPLOY = Path(__file__).resolve().parents[2] / "deploy"
 WPOST = REQUESTS / "wpost-2k.json"
@@ -94,7 +94,7 @@ class Daemon(Server):
     def __init__(
         self, case: Case, *options: Word, name: str = "daemon", config: Word = os.devnull, keys: Path | None = None
     ) -> None:
-        self.folder = case.folder
+        self.case, self.folder = case, case.folder
         listen = "--listen", "127.0.0.1:0", "--status-listen", "127.0.0.1:0"
         source: list[Word] = ["--allow-dev-params"] if keys else ["--dev-keys", KEY_SEED]
         prover = "--device", "cpu", "--threads", 1, *source, "--params", keys or case.folder
@@ -108,6 +108,18 @@ class Daemon(Server):
 
     def status(self) -> Any:
         return json.loads(self.get("/status"))
+
+    def jobs(self, *options: Word) -> Any:
+        return report("jobs", "--addr", self.address, *options)["jobs"]
+
+    def start_slow_job(self, kind: str, request_id: str) -> "subprocess.Popen[bytes]":
+        """Gives its caller, once it is live. Making its key takes far longer than the rest of a test."""
+        request = self.folder / "slow.json"
+        cuzk("sample", f"{kind}-{'32g' if kind == 'winning' else '2k'}", "-o", request)
+        edited(request, request, requestId=request_id)
+        caller = Server(self.case, "caller", PROGRAM, "prove", request, "-o", os.devnull, "--addr", self.address)
+        caller.wait_for(lambda: request_id in [job["job_id"] for job in self.status()["pipelines"]])
+        return caller.process
 
     def prove(self, request_id: str, *, damaged: bool = False) -> None:
         request = edited(WPOST, self.folder / "request.json", requestId=request_id)

@@ -8,7 +8,7 @@ from servers import HOSTILE_IDS, Daemon, require
 
 STAGES = ["witness", "quotient", "sums", "verify"]
 TAGS = "return [...new Set([...document.querySelectorAll('main *')].map((each) => each.localName))]"
-OUR_TAGS = set("b bdi div h2 header i p section span table tbody td th thead tr".split())
+OUR_TAGS = set("b bdi button div h2 header i p section span table tbody td th thead tr".split())
 
 # Puts each bad value in each place of a real document in turn, and returns what came out wrong.
 SPOIL = """
@@ -46,7 +46,7 @@ class Page(Case):
     """One test, since a browser is slow to start."""
 
     def test_a_visit(self) -> None:
-        self.daemon, self.browser = Daemon(self), Browser(self)
+        self.daemon, self.browser = Daemon(self, "--set", f"daemon.state_dir={self.folder}/state"), Browser(self)
         self.browser.open(f"http://{self.daemon.http}/")
         self.browser.wait_for(".ep-waterfall", "No job")
         self.follows_a_proof()
@@ -56,6 +56,7 @@ class Page(Case):
         self.takes_any_document()
         self.shows_ids_as_text()
         self.keeps_a_selection()
+        self.tells_of_a_lost_post_by_keyboard()
         self.fits_the_screen_and_its_colours()
         self.assertEqual(self.browser.console(), [])
         self.is_held_to_its_policy()
@@ -143,6 +144,38 @@ class Page(Case):
             for before, after in (rows[1:], rows), (rows[1:], [rows[0] | {"job_id": "other"}, rows[1]]):
                 found = self.browser.run(script, status | {field: before}, status | {field: after}, selector)
                 self.assertEqual(found, ["job 1", "job 1"])
+
+    def tells_of_a_lost_post_by_keyboard(self) -> None:
+        self.browser.emulate(360, "light")
+        self.daemon.start_slow_job("winning", "late").kill()
+        self.browser.wait_for(".ep-failure", "latelostWinningPoSt")
+        self.browser.wait_for(".ep-job", "latelost")
+        self.assertEqual(self.browser.texts(".ep-tile")[-1], "Failed or lost61 lost since its start")
+        window, winning = (self.browser.texts(f".ep-tallies table:nth-child({i}) td") for i in (3, 4))
+        self.assertEqual(window[:4] + window[6:10], ["Last hour", "1", "5", "0", "Last day", "1", "5", "0"])
+        self.assertRegex(" ".join(window[4:6]), r"^([\d.]+ m?s) \1$")
+        self.assertEqual(winning[:6], ["Last hour", "0", "0", "1", "–", "–"])
+
+        def reach_and_press(words: str) -> None:
+            for _ in range(12):
+                self.browser.type_key("Tab", 9)
+                if self.browser.texts(":focus") == [words]:
+                    return self.browser.type_key("Enter", 13, "\r")
+            self.fail(f"Tab does not reach {words}")
+
+        reach_and_press("WindowPoSt")
+        self.browser.wait_for(".ep-past", "soundcompleted")
+        self.assertEqual(self.browser.texts(".ep-past .ep-id"), [*HOSTILE_IDS[::-1], "sound"])
+        self.assertRegex(
+            self.browser.texts(".ep-details")[0], r"miner f0\d+ · from 127.* · sectors \d.*is bad.*Saved as /"
+        )
+        reach_and_press("Only failed and lost")
+        self.daemon.wait_for(lambda: self.browser.texts(".ep-past .ep-id") == HOSTILE_IDS[::-1])
+        self.assertEqual(self.browser.texts("[aria-pressed=true]"), ["WindowPoSt", "Only failed and lost"])
+        self.assertEqual(self.browser.texts(":focus"), ["Only failed and lost"])
+        self.assertLessEqual(set(self.browser.run(TAGS)), OUR_TAGS)
+        script = "const all = document.querySelector('.ep-tallies'); return all.scrollWidth - all.clientWidth"
+        self.assertEqual(self.browser.run(script), 0)
 
     def tells_of_a_dead_daemon_even_when_hidden(self) -> None:
         last_words = self.daemon.status()

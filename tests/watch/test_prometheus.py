@@ -44,6 +44,9 @@ class Live(Case):
         firing = {each["metric"]["alertname"] for each in self.query('ALERTS{alertstate="firing"}')}
         self.assertEqual(firing, {"CuzkPostFailed", "CuzkDevelopmentKey"})
 
+        daemon.start_slow_job("winning", "late").kill()
+        self.prometheus.wait_for(lambda: self.query('ALERTS{alertname="CuzkPostLost", proof_kind="winning_post"}'))
+
     def test_a_daemon_with_no_keys(self) -> None:
         daemon = Daemon(self, keys=self.folder / "absent")
         self.start_prometheus(daemon)

@@ -92,8 +92,7 @@ void cuzk_report_close(cuzk_report *report) {
     end_value(report);
 }
 
-/* A value that is spelled the same in both forms. */
-static void put_literal(cuzk_report *report, const char *key, const char *literal) {
+void cuzk_report_literal(cuzk_report *report, const char *key, const char *literal) {
     if (report->json) {
         cuzk_json_literal(report->json, key, literal);
         return;
@@ -113,18 +112,18 @@ void cuzk_report_text(cuzk_report *report, const char *key, const char *text) {
         cuzk_write_escaped(stream, text, report->json != NULL);
         if (report->json) fputc('"', stream);
     }
-    put_literal(report, key, stream && fclose(stream) == 0 ? literal : "null");
+    cuzk_report_literal(report, key, stream && fclose(stream) == 0 ? literal : "null");
     free(literal);
 }
 
 void cuzk_report_flag(cuzk_report *report, const char *key, bool value) {
-    put_literal(report, key, value ? "true" : "false");
+    cuzk_report_literal(report, key, value ? "true" : "false");
 }
 
 void cuzk_report_count(cuzk_report *report, const char *key, uint64_t value) {
     char literal[24];
     snprintf(literal, sizeof literal, "%" PRIu64, value);
-    put_literal(report, key, literal);
+    cuzk_report_literal(report, key, literal);
 }
 
 void cuzk_report_bytes(cuzk_report *report, const char *key, uint64_t bytes) {
@@ -134,13 +133,13 @@ void cuzk_report_bytes(cuzk_report *report, const char *key, uint64_t bytes) {
     }
     char literal[64];
     snprintf(literal, sizeof literal, "%" PRIu64 " (%s)", bytes, cuzk_format_size(bytes).text);
-    put_literal(report, key, literal);
+    cuzk_report_literal(report, key, literal);
 }
 
 void cuzk_report_real(cuzk_report *report, const char *key, double value) {
     char literal[48];
     snprintf(literal, sizeof literal, "%.*f", report->json || fabs(value) < 0.1 ? 6 : 3, value);
-    put_literal(report, key, isfinite(value) ? literal : "null");
+    cuzk_report_literal(report, key, isfinite(value) ? literal : "null");
 }
 
 static int compare_reals(const void *left, const void *right) {

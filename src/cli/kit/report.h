@@ -24,6 +24,9 @@ void cuzk_report_object(cuzk_report *report, const char *key);
 void cuzk_report_list(cuzk_report *report, const char *key);
 void cuzk_report_close(cuzk_report *report);
 
+/* A value that is spelled the same in both forms. */
+void cuzk_report_literal(cuzk_report *report, const char *key, const char *literal);
+
 void cuzk_report_text(cuzk_report *report, const char *key, const char *text);
 void cuzk_report_flag(cuzk_report *report, const char *key, bool value);
 void cuzk_report_count(cuzk_report *report, const char *key, uint64_t value);

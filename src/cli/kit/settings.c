@@ -94,6 +94,10 @@ bool cuzk_setting_given(const char *key) {
     return false;
 }
 
+bool cuzk_settings_file_is_named(void) {
+    return config_path != NULL;
+}
+
 void cuzk_settings_warn_unused(const char *used) {
     for (unsigned i = 0; i < override_count; i++) {
         const char *key = overrides[i].key;

@@ -19,6 +19,9 @@ cuzk_status cuzk_read_log_level(void *unused, const char *text);
 /* Whether an option set this key. */
 bool cuzk_setting_given(const char *key);
 
+/* Whether --config was given. */
+bool cuzk_settings_file_is_named(void);
+
 /* For a command that leaves the work to a daemon: warns of each setting but `used`, which may be null. */
 void cuzk_settings_warn_unused(const char *used);
 

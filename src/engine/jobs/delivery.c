@@ -1,5 +1,4 @@
 /* Everything that calls back: ended jobs, answered key calls and events. One task does it, so it happens in order. */
-#include "base/log.h"
 #include "engine/jobs/private.h"
 
 #include <stdlib.h>
@@ -30,21 +29,6 @@ void cuzk_records_expire(cuzk_engine *engine) {
         *link = record->older;
         cuzk_result_release(&record->result);
     }
-}
-
-static void log_result(const cuzk_result *result) {
-    const double *seconds = result->stage_seconds;
-    if (result->status == CUZK_OK)
-        cuzk_log(CUZK_LOG_INFO, result->job_id,
-                 "%s proved in %.3f s: queue %.3f, decode %.3f, key %.3f, witness %.3f, quotient %.3f, sums %.3f, "
-                 "verify %.3f",
-                 result->circuit, result->total_seconds, seconds[CUZK_STAGE_QUEUE], seconds[CUZK_STAGE_DECODE],
-                 seconds[CUZK_STAGE_KEY], seconds[CUZK_STAGE_WITNESS], seconds[CUZK_STAGE_QUOTIENT],
-                 seconds[CUZK_STAGE_SUMS], seconds[CUZK_STAGE_VERIFY]);
-    else if (result->status == CUZK_ERR_CANCELLED)
-        cuzk_log(CUZK_LOG_INFO, result->job_id, "%s", result->message);
-    else
-        cuzk_log(CUZK_LOG_ERROR, result->job_id, "failed: %s", result->message);
 }
 
 static void close_record(cuzk_engine *engine, cuzk_job *job) {
@@ -86,7 +70,8 @@ static void deliver_job_unlocking(cuzk_engine *engine, cuzk_job *job) {
 
     cuzk_unlock(engine);
     const cuzk_result *result = &job->record->result;
-    if (!job->warm_up_for) log_result(result);
+    if (!job->warm_up_for) cuzk_result_log(result);
+    if (job->submission.observer) job->submission.observer->ended(job->submission.release_context, result);
     while (job->waiters) {
         cuzk_waiter *waiter = job->waiters;
         job->waiters = waiter->next;

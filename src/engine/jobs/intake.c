@@ -38,6 +38,7 @@ static cuzk_status add_job(cuzk_engine *engine, cuzk_job **out, const cuzk_submi
     memcpy(job->record->result.job_id, name.id, sizeof name.id);
     job->record->inherited_id_length = name.inherited_length;
     cuzk_job_enqueue(engine, job);
+    if (submission->observer) submission->observer->begun(submission->release_context, cuzk_job_id(job));
     *out = job;
     return CUZK_OK;
 }
@@ -129,14 +130,21 @@ static bool remove_waiter(cuzk_job *job, cuzk_ticket ticket) {
     return false;
 }
 
+/* Sealing is tried again at leisure, but a PoSt that nobody waits for has probably missed its time. */
+static void end_for_want_of_callers(cuzk_engine *engine, cuzk_job *job) {
+    job->record->result.is_lost = !cuzk_is_sealing(job->kind);
+    cuzk_job_end(engine, job,
+                 CUZK_FAIL(CUZK_ERR_CANCELLED, "cancelled: its last caller left%s",
+                           job->record->result.is_lost ? " or timed out, so this PoSt is lost" : ""));
+}
+
 bool cuzk_engine_leave(cuzk_engine *engine, cuzk_ticket ticket) {
     cuzk_lock(engine);
     cuzk_job *job = engine->jobs->queue;
     while (job && !remove_waiter(job, ticket))
         job = job->next;
     const bool found = job != NULL;
-    if (found && !job->waiters && !job->detached)
-        cuzk_job_end(engine, job, CUZK_FAIL(CUZK_ERR_CANCELLED, "cancelled: its last caller left"));
+    if (found && !job->waiters && !job->detached && !job->ended) end_for_want_of_callers(engine, job);
     cuzk_unlock(engine);
     return found;
 }

@@ -1,3 +1,4 @@
+#include "base/number_list.h"
 #include "filecoin/claim_private.h"
 #include "filecoin/encoding/bincode.h"
 #include "filecoin/post/order.h"
@@ -7,6 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { FEW_BAD_SECTORS = 8 };
 
 typedef struct {
     const cuzk_request *request;
@@ -157,6 +160,19 @@ static const char *fault_of(const cuzk_post_vanilla *post, const cuzk_post_fault
     return found && found[position].text[0] ? found[position].text : NULL;
 }
 
+/* Wherever a long message is cut, the numbers that an operator needs are at its start. */
+static void put_numbers_first(const cuzk_post_vanilla *post, const cuzk_post_fault *found) {
+    uint64_t *numbers = calloc(post->sector_count, sizeof *numbers);
+    size_t count = 0;
+    for (size_t position = 0; numbers && position < post->sector_count; position++)
+        if (fault_of(post, found, position) && post->sectors[position].has_number)
+            numbers[count++] = post->sectors[position].number;
+    char *text = count ? cuzk_number_list_text(numbers, count) : NULL;
+    if (text) cuzk_error_set("numbers %s; %s", text, cuzk_error_message());
+    free(text);
+    free(numbers);
+}
+
 cuzk_status cuzk_post_report(const cuzk_post_vanilla *post, const cuzk_post_fault *found) {
     size_t bad = 0;
     for (size_t position = 0; position < post->sector_count; position++)
@@ -178,10 +194,10 @@ cuzk_status cuzk_post_report(const cuzk_post_vanilla *post, const cuzk_post_faul
             length += (size_t)snprintf(list + length, room - length, "%svanilla_proofs[%zu]: %s", separator,
                                        sector->proof_index, fault);
     }
-    if (post->sector_count == 1)
-        cuzk_error_set("%s", list);
-    else
-        cuzk_error_set("%zu of %zu sectors %s bad: %s", bad, post->sector_count, bad == 1 ? "is" : "are", list);
+    cuzk_error_set("%s", list);
+    if (bad > FEW_BAD_SECTORS) put_numbers_first(post, found);
+    if (post->sector_count > 1)
+        cuzk_error_prefix("%zu of %zu sectors %s bad", bad, post->sector_count, bad == 1 ? "is" : "are");
     free(list);
     return CUZK_ERR_INPUT;
 }
