@@ -2,9 +2,6 @@
 #include "base/log.h"
 #include "engine/keys/private.h"
 
-/* A pass that reads less than this share of the key from its file is over too soon to be worth hiding. */
-enum { FILE_SHARE_THAT_COUNTS = 8 };
-
 void cuzk_keys_count_use(cuzk_engine *engine, unsigned circuit) {
     engine->keys->entries[circuit].weight++;
 }
@@ -69,13 +66,7 @@ cuzk_obstacle cuzk_keys_obstacle(const cuzk_engine *engine, unsigned circuit, cu
 }
 
 bool cuzk_keys_streams_from_file(const cuzk_engine *engine, unsigned circuit, unsigned device) {
-    const cuzk_key_entry *entry = &engine->keys->entries[circuit];
-    const cuzk_list_bytes in_vram = cuzk_key_held(entry->copies[device].key), in_ram = cuzk_image_held(entry->image);
-    const cuzk_list_bytes *lists = &entry->size.needs.lists;
-    uint64_t from_file = 0;
-    for (cuzk_list list = 0; list < CUZK_LISTS; list++)
-        if (list != CUZK_LIST_H) from_file += cuzk_less(lists->of[list], in_vram.of[list] + in_ram.of[list]);
-    return from_file > cuzk_list_total(lists) / FILE_SHARE_THAT_COUNTS;
+    return engine->keys->entries[circuit].copies[device].streams_from_file;
 }
 
 double cuzk_keys_progress(const cuzk_engine *engine, unsigned circuit) {

@@ -117,7 +117,7 @@ static bool inspection_must_wait(const cuzk_engine *engine) {
 static bool needs_no_file(const cuzk_engine *engine, const cuzk_key_entry *entry) {
     const cuzk_mask holders = cuzk_keys_holders(engine, entry->index);
     for (unsigned i = 0; i < engine->device_count; i++)
-        if (cuzk_mask_has(holders, i) && !cuzk_key_is_whole(entry->copies[i].key)) return false;
+        if (cuzk_mask_has(holders, i) && !entry->copies[i].is_whole) return false;
     return holders != 0;
 }
 

@@ -7,13 +7,30 @@
 
 static const double BAR_SECONDS = 60;
 
+/* A pass that reads less than this share of the key from its file is over too soon to be worth hiding. */
+enum { FILE_SHARE_THAT_COUNTS = 8 };
+
 static uint64_t vram_for(const cuzk_key_copy *copy, const cuzk_list_bytes *prefixes) {
     return copy->entry->size.needs.key_vram_bytes + cuzk_list_total(prefixes);
 }
 
+static bool streams_from_file(const cuzk_key_copy *copy) {
+    const cuzk_list_bytes in_vram = cuzk_key_held(copy->key), in_ram = cuzk_image_held(copy->entry->image);
+    const cuzk_list_bytes *lists = &copy->entry->size.needs.lists;
+    uint64_t from_file = 0;
+    for (cuzk_list list = 0; list < CUZK_LISTS; list++)
+        if (list != CUZK_LIST_H) from_file += cuzk_less(lists->of[list], in_vram.of[list] + in_ram.of[list]);
+    return from_file > cuzk_list_total(lists) / FILE_SHARE_THAT_COUNTS;
+}
+
+void cuzk_copy_observe(cuzk_key_copy *copy) {
+    copy->is_whole = copy->key && cuzk_key_is_whole(copy->key);
+    copy->streams_from_file = copy->key && streams_from_file(copy);
+}
+
 bool cuzk_copy_is_usable(const cuzk_engine *engine, const cuzk_key_copy *copy) {
     if (!copy->key || !copy->entry->vk || copy->stale || copy->entry->stale) return false;
-    return !engine->settings.dev_keys || cuzk_key_is_whole(copy->key);
+    return !engine->settings.dev_keys || copy->is_whole;
 }
 
 bool cuzk_copy_is_in_place(const cuzk_engine *engine, const cuzk_key_copy *copy) {

@@ -90,7 +90,7 @@ static bool is_filling(const cuzk_engine *engine, const cuzk_key_entry *entry) {
 
 static bool lacks_points(const cuzk_engine *engine, const cuzk_key_entry *entry) {
     for (const cuzk_key_copy *copy = entry->copies; copy < entry->copies + engine->device_count; copy++)
-        if (copy->key && !cuzk_key_is_whole(copy->key)) return true;
+        if (copy->key && !copy->is_whole) return true;
     return !entry->image;
 }
 
@@ -105,7 +105,7 @@ static bool has_the_disk(const cuzk_engine *engine, const cuzk_key_entry *entry)
 }
 
 static bool needs_making(const cuzk_engine *engine, const cuzk_key_copy *copy) {
-    return engine->settings.dev_keys && !cuzk_key_is_whole(copy->key);
+    return engine->settings.dev_keys && !copy->is_whole;
 }
 
 /* With no file, only making a key can fill RAM, and VRAM is filled from RAM once that is full. */

@@ -50,6 +50,9 @@ void cuzk_keys_free(cuzk_engine *engine) {
 /* WinningPoSt's circuits come last in the numbering, and are the first to get what has come free. */
 void cuzk_advance_keys(cuzk_engine *engine) {
     if (engine->life == CUZK_LIFE_STOPPED) engine->keys->abandon_loads = true;
+    for (unsigned i = 0; i < CUZK_CIRCUITS; i++)
+        for (unsigned device = 0; device < engine->device_count; device++)
+            cuzk_copy_observe(&engine->keys->entries[i].copies[device]);
     cuzk_advance_checks(engine);
     cuzk_planning_advance(engine);
     for (unsigned i = CUZK_CIRCUITS; i--;)

@@ -29,6 +29,8 @@ typedef struct {
     atomic_bool stop_filling;
     bool stale;          /* to be dropped as soon as it is idle */
     bool announced;      /* it has been usable */
+    /* Steps and fills change these outside the lock, so each advance reads them once. */
+    bool is_whole, streams_from_file;
     double began;        /* to be wanted */
     double barred_until; /* after a failure */
     cuzk_task task;
@@ -213,6 +215,7 @@ void cuzk_copy_advance(cuzk_engine *engine, cuzk_key_copy *copy);
 /* Whether it is ready, and has the VRAM that the layout gives it. */
 bool cuzk_copy_is_in_place(const cuzk_engine *engine, const cuzk_key_copy *copy);
 /* Whether it can reach every point, in memory or in a file. */
+void cuzk_copy_observe(cuzk_key_copy *copy);
 bool cuzk_copy_is_usable(const cuzk_engine *engine, const cuzk_key_copy *copy);
 /* Logs and counts a copy when it first is. */
 void cuzk_copy_announce(cuzk_engine *engine, cuzk_key_copy *copy);
