@@ -30,7 +30,11 @@ lint_go() {
     local module unformatted
     unformatted=$(each '*.go' gofmt -d)
     [[ -z $unformatted ]] || die "gofmt would change: $unformatted"
-    for module in $(git ls-files '*go.mod'); do go -C "$(dirname "$module")" vet ./...; done
+    # The stand-in for filecoin-ffi builds only as a part of its parent.
+    for module in $(git ls-files '*go.mod' ':!*/ffi/go.mod'); do
+        tests/go.sh "$PWD/$(dirname "$module")" generate ./...
+        tests/go.sh "$PWD/$(dirname "$module")" vet ./...
+    done
 }
 
 lint_python() {
