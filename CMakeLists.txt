@@ -14,7 +14,7 @@ target_include_directories(cuzk_core PUBLIC src include)
 target_compile_definitions(cuzk_core PUBLIC _GNU_SOURCE CUZK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cuzk_core PUBLIC blst cuzk_dependencies cuzk_warnings)
 # Each folder may use only those before it, which scripts/check-includes.sh checks.
-set(folders base crypto r1cs device groth16 snarkpack filecoin engine config net journal grpc damocles panel server api cli/kit cli fleet)
+set(folders base crypto r1cs device groth16 snarkpack filecoin engine config net journal grpc damocles lotus panel server api cli/kit cli fleet)
 foreach(folder ${folders})
   add_subdirectory(src/${folder})
 endforeach()

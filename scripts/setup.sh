@@ -44,7 +44,7 @@ for purpose; do
         install_tools cc:gcc c++:g++ make:make cmake:cmake ninja:ninja-build git:git protoc:protobuf-compiler \
             protoc-gen-c:protobuf-c-compiler
         install_packages libc6-dev libnghttp2-dev libprotobuf-c-dev libprotobuf-dev libevent-dev libssl-dev \
-            libyajl-dev libtomlplusplus-dev libcmocka-dev libcurl4-openssl-dev libsqlite3-dev
+            libyajl-dev libtomlplusplus-dev libcmocka-dev libcurl4-openssl-dev libsqlite3-dev libhttp-parser-dev
         ;;
     test)
         install_tools python3:python3 qemu-x86_64:qemu-user

@@ -167,6 +167,17 @@ static cuzk_status read_log_format(void *field, const char *text) {
     return cuzk_log_format_parse(field, text);
 }
 
+static cuzk_status read_lotus_switch(void *is_switched_off, const char *text) {
+    bool on = false;
+    CUZK_TRY(read_switch(&on, text));
+    *(bool *)is_switched_off = !on;
+    return CUZK_OK;
+}
+
+static cuzk_status read_readers(void *field, const char *text) {
+    return read_unsigned(field, text, 1, 1024);
+}
+
 /* Lists. */
 
 static void clear_networks(void *field) {
@@ -250,6 +261,15 @@ static const cuzk_table_row settings[] = {
     ONE("pipeline.synthesis_concurrency", read_at_least_one, engine.max_parallel_decodes),
     ONE("pipeline.max_parallel_synthesis", read_count, engine.max_parallel_synthesis),
     ONE("pipeline.max_gpu_queue_depth", read_count, engine.max_gpu_queue_depth),
+    ONE("lotus.enabled", read_lotus_switch, lotus.is_switched_off),
+    ONE("lotus.api_info_file", read_optional_path, lotus.api_info_file),
+    LIST("lotus.tasks", cuzk_lotus_tasks_add, cuzk_lotus_tasks_clear, lotus.tasks),
+    ONE("lotus.listen", read_status_address, lotus.listen),
+    ONE("lotus.announce", read_status_address, lotus.announce),
+    ONE("lotus.state_dir", read_optional_path, lotus.state_dir),
+    ONE("lotus.parallel_reads", read_readers, lotus.parallel_reads),
+    ONE("lotus.read_timeout", read_positive_duration, lotus.read_timeout_seconds),
+    ONE("lotus.partition_timeout", read_positive_duration, lotus.partition_timeout_seconds),
     ONE("logging.level", read_log_level, log_level),
     ONE("logging.format", read_log_format, log_format),
     {0},
@@ -289,6 +309,7 @@ void cuzk_config_defaults(cuzk_config *config) {
         .params_dir = CUZK_DEFAULT_PARAMS_DIR,
         .engine = cuzk_engine_defaults(),
         .devices.choice = CUZK_CHOOSE_CUDA,
+        .lotus = cuzk_lotus_config_defaults(),
         .log_level = CUZK_LOG_INFO,
     };
     cuzk_address_parse(&config->listen, CUZK_DEFAULT_LISTEN);
@@ -337,8 +358,15 @@ static void note_unused(const reading *file, const cuzk_toml_entry *entry) {
         note(file->config, "%s is not a known key (%s, line %u)", entry->key, file->path, entry->line);
 }
 
+static bool is_in_lotus_table(const char *key) {
+    return strncmp(key, "lotus.", strlen("lotus.")) == 0;
+}
+
 static cuzk_status visit_entry(void *context, const cuzk_toml_entry *entry) {
     const reading *file = context;
+    file->config->lotus.is_mentioned |=
+        entry->is_empty_table ? strcmp(entry->key, "lotus") == 0 : is_in_lotus_table(entry->key);
+    if (entry->is_empty_table) return CUZK_OK;
     const cuzk_table_row *row = cuzk_table_find(settings, entry->key);
     if (row) return cuzk_table_apply(file->config, row, entry);
     note_unused(file, entry);
@@ -367,6 +395,7 @@ cuzk_status cuzk_config_set(cuzk_config *config, const char *key, const char *va
     const char *meant = row ? NULL : key_meant_by(key);
     if (meant) return CUZK_FAIL(CUZK_ERR_INPUT, "%s is not a known key; did you mean %s?", key, meant);
     if (!row) return CUZK_FAIL(CUZK_ERR_INPUT, "%s is not a known key", key);
+    config->lotus.is_mentioned |= is_in_lotus_table(key);
     const cuzk_status status = cuzk_table_apply_text(config, row, value);
     return status == CUZK_OK ? CUZK_OK : CUZK_FAIL_WITHIN(status, "%s", key);
 }
@@ -377,6 +406,7 @@ static bool same_value(const cuzk_table_row *row, const cuzk_config *a, const cu
     if (row->read == read_path || row->read == read_optional_path) return strcmp(left, right) == 0;
     if (row->read == read_address || row->read == read_status_address)
         return strcmp(cuzk_address_format(left).text, cuzk_address_format(right).text) == 0;
+    if (row->read == read_lotus_switch) return cuzk_lotus_is_on(&a->lotus) == cuzk_lotus_is_on(&b->lotus);
     if (row->read == read_dev_seed)
         return a->engine.dev_keys == b->engine.dev_keys && a->engine.dev_seed == b->engine.dev_seed;
     if (row->read == read_safety_margin)
@@ -410,6 +440,7 @@ void cuzk_config_read_environment(cuzk_config *config) {
         note(config, "RUST_LOG is ignored: %s", cuzk_error_message());
     take_systemds_folder(config->cache_dir, "CACHE_DIRECTORY");
     take_systemds_folder(config->state_dir, "STATE_DIRECTORY");
+    cuzk_lotus_config_choose_folder(&config->lotus, config->state_dir);
     for (size_t i = 0; i < CUZK_COUNT_OF(retired_variables); i++)
         if (getenv(retired_variables[i].name))
             note(config, "%s has no effect: %s", retired_variables[i].name, retired_variables[i].reason);

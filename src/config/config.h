@@ -5,6 +5,7 @@
 
 #include "base/address.h"
 #include "base/log.h"
+#include "config/lotus.h"
 #include "device/devices.h"
 #include "engine/settings.h"
 
@@ -42,6 +43,8 @@ typedef struct {
     char params_dir[PATH_MAX], cache_dir[PATH_MAX];
     cuzk_engine_settings engine; /* without its folders: see cuzk_config_engine */
     cuzk_device_settings devices;
+
+    cuzk_lotus_config lotus;
 
     cuzk_log_level log_level;
     cuzk_log_format log_format;

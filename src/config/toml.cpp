@@ -18,7 +18,7 @@ struct leaf {
 void collect(std::vector<leaf> &leaves, const toml::table &table, const std::string &prefix) {
     for (const auto &[name, node] : table) {
         const std::string key = prefix + std::string(name.str());
-        if (const toml::table *inner = node.as_table())
+        if (const toml::table *inner = node.as_table(); inner && !inner->empty())
             collect(leaves, *inner, key + ".");
         else if (node.is_array_of_tables())
             for (size_t i = 0; i < node.as_array()->size(); i++)
@@ -50,7 +50,8 @@ cuzk_status visit_leaf(const leaf &found, cuzk_toml_visit_fn visit, void *contex
             return CUZK_FAIL(CUZK_ERR_INPUT, "line %u: %s: the value has a zero byte", line, found.key.c_str());
         values.push_back(text.c_str());
     }
-    const cuzk_toml_entry entry = {found.key.c_str(), line, list != nullptr, values.data(), values.size()};
+    const cuzk_toml_entry entry = {found.key.c_str(), line,          list != nullptr,
+                                   values.data(),     values.size(), found.node->is_table()};
     return visit(context, &entry);
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     bool is_list;
     const char *const *values; /* a string's content, or anything else as TOML writes it, integers in decimal */
     size_t value_count;        /* 1 unless it is a list */
+    bool is_empty_table;       /* a heading with nothing under it */
 } cuzk_toml_entry;
 
 typedef cuzk_status (*cuzk_toml_visit_fn)(void *context, const cuzk_toml_entry *entry);

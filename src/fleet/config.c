@@ -183,6 +183,7 @@ static cuzk_status set(void *record, const cuzk_table_row *table, const char *ke
 
 static cuzk_status visit(void *context, const cuzk_toml_entry *entry) {
     cuzk_fleet *fleet = context;
+    if (entry->is_empty_table) return CUZK_OK;
     if (strcmp(entry->key, "host") == 0 && entry->is_list && !entry->value_count) return CUZK_OK;
     if (strncmp(entry->key, "host.", 5) == 0) return CUZK_FAIL(CUZK_ERR_INPUT, "a host's heading is [[host]]");
     if (strncmp(entry->key, "host[", 5) != 0) return set(fleet, fleet_settings, entry->key, entry);

@@ -46,6 +46,8 @@ static void finish_opening(cuzk_daemon *daemon) {
     if (daemon->failure == CUZK_OK)
         daemon->failure =
             cuzk_status_port_serve(&daemon->status_port, daemon->services.engine, daemon->services.journal);
+    if (daemon->failure == CUZK_OK && daemon->lotus)
+        daemon->failure = cuzk_lotus_start(daemon->lotus, daemon->services.engine);
     daemon->phase = daemon->failure == CUZK_OK ? CUZK_DAEMON_SERVING : CUZK_DAEMON_STOPPING;
     if (daemon->failure == CUZK_OK)
         cuzk_grpc_server_resume(daemon->grpc);
@@ -106,7 +108,8 @@ static unsigned share_descriptors(cuzk_config *config) {
     const unsigned all = (unsigned)cuzk_min(limit.rlim_cur, INT_MAX);
     const unsigned for_http = (unsigned)cuzk_min(all / 8, CUZK_HTTP_USUAL_CONNECTIONS);
     const unsigned for_files = (unsigned)cuzk_min(all / 4, FILE_DESCRIPTORS);
-    const unsigned for_grpc = cuzk_grpc_connections_within(all - for_http - for_files);
+    const unsigned for_lotus = cuzk_lotus_is_on(&config->lotus) ? all / 2 : 0;
+    const unsigned for_grpc = cuzk_grpc_connections_within(all - for_http - for_files - for_lotus);
     if (config->max_connections > for_grpc) {
         cuzk_log(CUZK_LOG_WARN, NULL, "daemon.max_connections is cut to %u, since `ulimit -n` is %u", for_grpc, all);
         config->max_connections = for_grpc;
@@ -184,6 +187,7 @@ static cuzk_status start(cuzk_daemon *daemon) {
     CUZK_TRY(cuzk_grpc_server_new(&daemon->grpc, &daemon->listener, &daemon->config, daemon->tls));
     cuzk_grpc_server_pause(daemon->grpc);
     CUZK_TRY(add_services(daemon));
+    if (cuzk_lotus_is_on(&daemon->config.lotus)) CUZK_TRY(cuzk_lotus_open(&daemon->lotus, daemon->first_config));
     return cuzk_aside_start(&daemon->opener, open_engine, daemon);
 }
 
@@ -192,6 +196,7 @@ static void unwind(cuzk_daemon *daemon) {
     cuzk_services *services = &daemon->services;
     daemon->phase = CUZK_DAEMON_STOPPING;
     cuzk_signals_set_deadline(DEVICE_SECONDS);
+    cuzk_lotus_free(daemon->lotus);
     cuzk_grpc_server_free(daemon->grpc);
     cuzk_listener_close(&daemon->listener);
     cuzk_status_port_close(&daemon->status_port);

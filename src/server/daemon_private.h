@@ -3,6 +3,7 @@
 #define CUZK_SERVER_DAEMON_PRIVATE_H
 
 #include "base/aside.h"
+#include "lotus/lotus.h"
 #include "server/daemon.h"
 #include "server/service.h"
 #include "server/status_port.h"
@@ -44,6 +45,7 @@ typedef struct {
     cuzk_listener listener;
     cuzk_status_port status_port;
     cuzk_grpc_server *grpc;
+    cuzk_lotus *lotus; /* null unless it is on */
     cuzk_aside opener;
     cuzk_devices devices;
 

@@ -32,7 +32,7 @@ static bool phase_is_over(cuzk_daemon *daemon) {
         return daemon->aborted || daemon->events[CUZK_EVENT_SEALING_ENDED];
     case CUZK_DAEMON_LINGERING:
         return daemon->aborted || lasted >= daemon->config.post_grace_seconds ||
-               !holds_requests(daemon->services.engine);
+               !(holds_requests(daemon->services.engine) || cuzk_lotus_is_busy(daemon->lotus));
     case CUZK_DAEMON_DISMISSING:
         return daemon->aborted || lasted >= daemon->config.read_timeout_seconds || !expects_uploads(daemon);
     case CUZK_DAEMON_FINISHING:

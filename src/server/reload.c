@@ -27,6 +27,7 @@ static void apply(cuzk_daemon *daemon) {
     const bool has_guards = daemon->reload.tls || fresh->allow.count > 0;
     daemon->config.allow = fresh->allow;
     cuzk_status_port_set_allow_list(&daemon->status_port, &fresh->allow);
+    cuzk_lotus_set_allow_list(daemon->lotus, &fresh->allow);
     if (daemon->reload.tls) {
         cuzk_grpc_server_replace_tls(daemon->grpc, daemon->reload.tls);
         SSL_CTX_free(daemon->tls);

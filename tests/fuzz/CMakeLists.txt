@@ -1,6 +1,6 @@
 option(CUZK_FUZZ "Build the libFuzzer targets, which need clang" OFF)
 
-add_executable(fuzz_seeds seeds.c network_seeds.c snarkpack_seeds.c)
+add_executable(fuzz_seeds seeds.c lotus_seeds.c network_seeds.c snarkpack_seeds.c)
 target_link_libraries(fuzz_seeds PRIVATE cuzk_core)
 add_library(fuzz_heap_pages OBJECT heap_pages.c)
 target_link_libraries(fuzz_heap_pages PRIVATE cuzk_core)

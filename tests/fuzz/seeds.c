@@ -115,6 +115,7 @@ int main(void) {
     seed_request_file("spellings", "{\"request_id\":\"\\u00e9\",\"proof_kind\":3,\"priority\":-1,\"miner_id\":1.0e3,"
                                    "\"comm_r_old\":null,\"vanilla_proofs\":[\"-_8\"]}");
     seed_grpc();
+    seed_lotus();
     seed_submissions();
     seed_snarkpack();
     return EXIT_SUCCESS;

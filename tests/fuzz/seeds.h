@@ -8,6 +8,7 @@ FILE *begin_seed(const char *target, const char *name, const char *variant);
 void end_seed(FILE *file, cuzk_bytes last);
 
 void seed_grpc(void);
+void seed_lotus(void);
 void seed_submissions(void);
 void seed_snarkpack(void);
 

@@ -29,6 +29,7 @@ void cuzk_doctor_check_sockets(cuzk_doctor *doctor);
 
 void cuzk_doctor_check_readiness(cuzk_doctor *doctor, cuzk_client *client);
 void cuzk_doctor_check_devices(cuzk_doctor *doctor, const cuzk_workers *workers);
+void cuzk_doctor_check_lotus(cuzk_doctor *doctor, const cuzk_workers *workers);
 void cuzk_doctor_check_host(cuzk_doctor *doctor);
 
 /* Narrows the selection to the circuits that have usable keys. With `required`, each of it must have. */

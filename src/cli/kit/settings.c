@@ -62,6 +62,7 @@ const cuzk_option cuzk_socket_options[] = {
     {"listen", 'l', "ADDRESS", cuzk_read_setting, "daemon.listen",
      "HOST:PORT or unix:///PATH [" CUZK_DEFAULT_LISTEN "]"},
     {"status-listen", 0, "ADDRESS", cuzk_read_setting, "daemon.status_listen", "HOST:PORT for HTTP status and metrics"},
+    {"lotus", 0, NULL, cuzk_read_setting, "lotus.enabled", "be a worker of the Lotus miner in MINER_API_INFO"},
     {0},
 };
 

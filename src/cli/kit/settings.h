@@ -7,7 +7,7 @@
 #include "config/config.h"
 
 extern const cuzk_option cuzk_config_options[];   /* --config and --set */
-extern const cuzk_option cuzk_socket_options[];   /* --listen and --status-listen */
+extern const cuzk_option cuzk_socket_options[];   /* --listen, --status-listen and --lotus */
 extern const cuzk_option cuzk_key_options[];      /* --params, --allow-dev-params and --dev-keys */
 extern const cuzk_option cuzk_hardware_options[]; /* --device, --vram, --portable and --threads */
 extern const cuzk_option cuzk_cpu_options[];      /* --threads, for a command that needs no device */

@@ -1,11 +1,11 @@
 /* Jobs' ids. An id that is taken gets a suffix. If the job that has it did not complete, the plain id comes to mean the
  * new job too, since a caller who sends an id again will ask after it by that id. */
+#include "base/uuid.h"
 #include "engine/jobs/private.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/random.h>
 
 static bool answers_to(const cuzk_record *record, const char *id) {
     const size_t inherited = record->inherited_id_length;
@@ -27,16 +27,8 @@ cuzk_named cuzk_name_look_up(cuzk_engine *engine, const char *id) {
     return best;
 }
 
-static cuzk_status write_uuid(char id[CUZK_JOB_ID_BYTES]) {
-    uint16_t w[8];
-    if (getrandom(w, sizeof w, 0) != sizeof w) return CUZK_FAIL(CUZK_ERR_INTERNAL, "cannot make a job id: %m");
-    snprintf(id, CUZK_JOB_ID_BYTES, "%04x%04x-%04x-%04x-%04x-%04x%04x%04x", w[0], w[1], w[2], (w[3] & 0x0fff) | 0x4000,
-             (w[4] & 0x3fff) | 0x8000, w[5], w[6], w[7]);
-    return CUZK_OK;
-}
-
 cuzk_status cuzk_name_choose(cuzk_engine *engine, cuzk_job_name *name, const char *request_id) {
-    if (!*request_id) return write_uuid(name->id);
+    if (!*request_id) return cuzk_uuid_make(name->id);
     snprintf(name->id, sizeof name->id, "%s", request_id);
     const cuzk_record *holder = cuzk_name_look_up(engine, request_id).record;
     if (holder && holder->result.status != CUZK_OK) name->inherited_length = strlen(request_id);

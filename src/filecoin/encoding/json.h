@@ -57,6 +57,9 @@ extern const cuzk_json_rule cuzk_json_bool;    /* true or false, to a bool */
 extern const cuzk_json_rule cuzk_json_byte;    /* to a uint8_t */
 extern const cuzk_json_rule cuzk_json_bytes32; /* an array of 32 bytes */
 
+/* The `end` of an array of any length. */
+cuzk_status cuzk_json_any_count(void *context, void *target, size_t count);
+
 /* Any exact spelling of a whole number up to `most`, quoted or not: 1000, "1000", 1e3, 1000.0. */
 cuzk_status cuzk_json_to_unsigned(uint64_t *number, cuzk_json_scalar value, uint64_t most);
 

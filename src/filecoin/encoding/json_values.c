@@ -86,6 +86,11 @@ static cuzk_status read_byte(void *context, void *target, cuzk_json_scalar value
     return CUZK_OK;
 }
 
+cuzk_status cuzk_json_any_count(void *context, void *target, size_t count) {
+    (void)context, (void)target, (void)count;
+    return CUZK_OK;
+}
+
 const cuzk_json_rule cuzk_json_u64 = {.scalar = read_u64};
 const cuzk_json_rule cuzk_json_byte = {.scalar = read_byte};
 const cuzk_json_rule cuzk_json_bytes32 = {.item = &cuzk_json_byte, .stride = 1, .capacity = 32};

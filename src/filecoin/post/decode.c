@@ -1,6 +1,7 @@
 #include "base/number_list.h"
 #include "filecoin/claim_private.h"
 #include "filecoin/encoding/bincode.h"
+#include "filecoin/post/check.h"
 #include "filecoin/post/order.h"
 #include "filecoin/post/statement.h"
 
@@ -18,7 +19,7 @@ typedef struct {
     cuzk_post_parameters parameters;
 } post_decoder;
 
-static cuzk_status read_sector(cuzk_post_sector *sector, cuzk_bytes proof, cuzk_circuit_id circuit) {
+cuzk_status cuzk_post_read_sector(cuzk_post_sector *sector, cuzk_bytes proof, cuzk_circuit_id circuit) {
     const unsigned challenges = cuzk_post_parameters_of(circuit).challenges;
     cuzk_bytes rest = proof;
     CUZK_TRY(cuzk_bincode_read_u64(&rest, &sector->number, "the sector number"));
@@ -100,7 +101,7 @@ static cuzk_status decode_sector(void *context, size_t position) {
     cuzk_status status;
     do {
         sector->proof_index = copy->index;
-        status = read_sector(sector, decoder->request->vanilla_proofs[copy->index], claim->circuit);
+        status = cuzk_post_read_sector(sector, decoder->request->vanilla_proofs[copy->index], claim->circuit);
         if (status == CUZK_OK) status = check_sector(decoder, sector, nodes, position);
     } while (status != CUZK_OK && ++copy < end);
     if (status != CUZK_OK) snprintf(sector->fault.text, sizeof sector->fault.text, "%s", cuzk_error_message());
