@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define PARAMS scratch_path("key.params")
@@ -150,6 +151,19 @@ static void spoiled_work_gets_no_name(void **state) {
     release();
 }
 
+static bool disk_is_full;
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+int __real_fstatvfs(int fd, struct statvfs *disk);
+int __wrap_fstatvfs(int fd, struct statvfs *disk);
+
+int __wrap_fstatvfs(int fd, struct statvfs *disk) {
+    const int result = __real_fstatvfs(fd, disk);
+    if (disk_is_full) disk->f_bavail = 0;
+    return result;
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
 static cuzk_status derive_beside(void *context) {
     (void)context;
     assert_fails(cuzk_derive(&alone, cpu, &derivation), CUZK_ERR_BUSY, "another process is deriving");
@@ -168,6 +182,10 @@ static void it_refuses_before_any_work(void **state) {
     const cuzk_status status = derive_a_little(&seen);
     assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
     assert_fails(status, CUZK_ERR_IO, "too large");
+    assert_int_equal(seen.reports, 0);
+    disk_is_full = true;
+    assert_fails(derive_a_little(&seen), CUZK_ERR_IO, "of disk, of which");
+    disk_is_full = false;
     assert_int_equal(seen.reports, 0);
     derivation.path = FROM_SECRETS;
     assert_fails(derive_a_little(&seen), CUZK_ERR_INPUT, "already exists");

@@ -75,7 +75,8 @@ static void our_own_keys_act(void **state) {
     assert_ok(read_text("daemon = {socket_mode = '0660', allow = ['10.0.0.0/8', '::1'], max_connections = 9, "
                         "idle_timeout = '1h30m', read_timeout = 2.5}\n"
                         "tls = {certificate = 'a', key = 'b', client_ca = 'c'}\n"
-                        "srs = {preload_winning = false, allow_dev_params = true, dev_keys = 0, cache_dir = 'd'}\n"
+                        "srs = {preload_winning = false, allow_dev_params = true, dev_keys = 0, cache_dir = 'd', "
+                        "derived = false}\n"
                         "gpus = {backend = 'cpu', vram_limit = '1.5GiB', portable = true, max_failures = 7, "
                         "set_aside = '2m'}\n"
                         "scheduler = {max_queued_jobs = 5, max_queued_bytes = '64 GB', result_ttl = '3s', "
@@ -86,6 +87,7 @@ static void our_own_keys_act(void **state) {
     assert_true(config.idle_timeout_seconds == 5400 && config.read_timeout_seconds == 2.5);
     assert_true(config.tls.certificate[0] == 'a' && config.tls.key[0] == 'b' && config.tls.client_ca[0] == 'c');
     assert_true(!engine->preload_winning && engine->allow_dev_params && engine->dev_keys && engine->dev_seed == 0);
+    assert_int_equal(engine->derived, CUZK_DERIVED_OFF);
     assert_true(config.devices.choice == CUZK_CHOOSE_CPU && config.devices.portable);
     assert_int_equal(config.devices.vram_limit, 3 * CUZK_GIB / 2);
     assert_true(engine->max_device_failures == 7 && engine->set_aside_seconds == 120);
