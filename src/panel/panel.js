@@ -31,7 +31,7 @@ globalThis.renderEnginePanel = (() => {
   const UNKNOWN = "–";
   const MOST = {
     characters: 280, messageCharacters: 4096, wholeCauseCharacters: 32768, items: 40, jobs: 2048, jobRows: 12, queuedRows: 2,
-    listed: 100,
+    listed: 100, partitions: 126, lanes: 20,
   };
   const KINDS = new Map([
     ["porep-c2", "PoRep"], ["snap-update", "Snap"], ["window-post", "WindowPoSt"], ["winning-post", "WinningPoSt"],
@@ -166,10 +166,12 @@ globalThis.renderEnginePanel = (() => {
     return jobs.filter((job) => chosen.has(job));
   }
 
+  const partitionsOf = (job) => list(job.partitions, MOST.partitions);
+
   // The axis reaches back to the first key load or witness, since a long wait in the queue would squeeze the work out of sight.
   function timeAxis(jobs, now) {
     const work = jobs.flatMap((job) =>
-      [record(job.stages).key_load, ...list(job.partitions).map((partition) => record(partition.stages).witness)]);
+      [record(job.stages).key_load, ...partitionsOf(job).map((partition) => record(partition.stages).witness)]);
     const starts = work.map((interval) => record(interval).start_secs).filter(known);
     const needed = now - Math.min(now, ...(starts.length ? starts : jobs.map((job) => job.start_secs).filter(known)));
     const tick = TICK_SECONDS.find((seconds) => seconds * TICKS >= needed) ?? TICK_SECONDS.at(-1);
@@ -198,14 +200,20 @@ globalThis.renderEnginePanel = (() => {
       return times.length > 0 && `${name} ${duration(seconds)}`;
     };
     return sentence(...JOB_STAGES.map(([stage, name]) => words(name, [record(job.stages)[stage]])),
-      ...PARTITION_STAGES.map(([stage, name]) => words(name, list(job.partitions).map((each) => record(each.stages)[stage]))));
+      ...PARTITION_STAGES.map(([stage, name]) => words(name, partitionsOf(job).map((each) => record(each.stages)[stage]))));
   }
 
-  function partitionLane(axis, job, partition) {
+  function partitionBars(axis, job, partition) {
     const where = sentence(`partition ${count(partition.index)}`,
       known(partition.worker_id) && `device ${count(partition.worker_id)}`);
-    return make("div", "ep-lane", PARTITION_STAGES.map(([stage, name]) =>
-      bar(axis, job, record(partition.stages)[stage], stage, sentence(where, name))));
+    return PARTITION_STAGES.map(([stage, name]) => bar(axis, job, record(partition.stages)[stage], stage, sentence(where, name)));
+  }
+
+  // A non-interactive PoRep has only about 20 of its partitions in hand at a time, so the later ones reuse the lanes.
+  function partitionLanes(axis, job) {
+    const partitions = partitionsOf(job);
+    return partitions.slice(0, MOST.lanes).map((_, lane) => make("div", "ep-lane",
+      partitions.filter((_, index) => index % MOST.lanes === lane).flatMap((each) => partitionBars(axis, job, each))));
   }
 
   function jobRow(axis, job) {
@@ -218,7 +226,7 @@ globalThis.renderEnginePanel = (() => {
       make("div", "ep-progress",
         make("div", "ep-lanes", bar(axis, job, job, "life", "since it arrived"),
           JOB_STAGES.map(([stage, name]) => bar(axis, job, record(job.stages)[stage], stage, name)),
-          list(job.partitions).map((partition) => partitionLane(axis, job, partition))),
+          partitionLanes(axis, job)),
         make("div", "ep-dim ep-times", stageTimes(axis, job)))));
   }
 

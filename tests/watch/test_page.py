@@ -52,6 +52,7 @@ class Page(Case):
         self.follows_a_proof()
         self.places_bars_by_time()
         self.draws_a_long_key_load_whole()
+        self.draws_every_partition_of_a_long_job()
         self.names_a_stalled_device()
         self.takes_any_document()
         self.shows_ids_as_text()
@@ -105,6 +106,14 @@ class Page(Case):
             return [element.querySelector(".ep-lanes .ep-key_load").style.width,
                 element.querySelector(".ep-times").textContent]"""
         self.assertEqual(self.browser.run(script, job), ["90%", "key 27 s · witness 3 s"])
+
+    def draws_every_partition_of_a_long_job(self) -> None:
+        partitions = [{"stages": {"quotient": {"start_secs": i, "end_secs": i + 1}}} for i in range(126)]
+        status = {"uptime_secs": 126, "pipelines": [{"state": "running", "start_secs": 0, "partitions": partitions}]}
+        script = """const element = document.createElement("div");
+            renderEnginePanel(element, arguments[0]);
+            return [".ep-lane", ".ep-lane .ep-quotient"].map((each) => element.querySelectorAll(each).length);"""
+        self.assertEqual(self.browser.run(script, status), [20, 126])
 
     def names_a_stalled_device(self) -> None:
         script = """const element = document.createElement("div");
