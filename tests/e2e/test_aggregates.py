@@ -133,7 +133,7 @@ class AgainstTheReference(Sectors):
     def test_non_interactive_sectors_under_our_srs(self) -> None:
         requests = []
         for seed in 1, 2:
-            run(REFERENCE, "seal", 15, "--seed", seed, "-o", self.folder / str(seed))
+            run(REFERENCE, "seal", 15, "--seed", seed, "--porep-only", "-o", self.folder / str(seed))
             requests.append((self.folder / str(seed) / "porep-2k-type15.json").rename(self.folder / f"{seed}.json"))
         cuzk("setup", "inner-product", "--params", self.keys, "--partitions", 26)
         self.assert_same_aggregate(self.forged(requests))

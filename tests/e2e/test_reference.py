@@ -179,7 +179,7 @@ class NonInteractive(Judged):
         self.keys = self.folder / "keys"
         shutil.copytree(KEYS, self.keys, copy_function=os.symlink)
         cuzk("setup", "inner-product", "--params", self.keys, "--partitions", 13)
-        reference("seal", 15, "--seed", 1, "-o", self.folder)
+        reference("seal", 15, "--seed", 1, "--porep-only", "-o", self.folder)
         self.request = self.folder / "porep-2k-type15.json"
 
     def test_a_sealed_sector(self) -> None:
