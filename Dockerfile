@@ -1,4 +1,4 @@
-# The package, built and installed on Debian 12. docs/install.md says how to run it, and what has been tested.
+# The package, built and installed on Debian 12. docs/install.md says how to run it, and what is untried.
 FROM debian:12-slim AS build
 # As for make: "off" builds for the CPU alone, and a list such as "89-real" builds far sooner than every card.
 ARG CUDA=on

@@ -4,6 +4,7 @@ set(staged ${PROJECT_BINARY_DIR}/packaging)
 set(cmake_folder ${CMAKE_INSTALL_LIBDIR}/cmake/cuzk)
 
 install(TARGETS cuzk)
+install(FILES ${PROJECT_BINARY_DIR}/cuzk-bench TYPE BIN)
 install(TARGETS cuzk_library EXPORT cuzk)
 install(FILES include/cuzk.h TYPE INCLUDE)
 install(EXPORT cuzk NAMESPACE cuzk:: FILE cuzk-config.cmake DESTINATION ${cmake_folder})
@@ -32,6 +33,12 @@ add_dependencies(cuzk_product cuzk cuzk_library cuzk_manual)
 install(FILES packaging/cuzk.toml proto/cuzk/v1/proving.proto DESTINATION ${CMAKE_INSTALL_DATADIR}/cuzk)
 install(DIRECTORY deploy DESTINATION ${CMAKE_INSTALL_DATADIR}/cuzk)
 install(DIRECTORY docs/ examples TYPE DOC)
+
+# The notices of what a package may hold inside its programs, where this system has them. docs/licences.md lists all.
+foreach(name libevent libhttp-parser libnghttp2 libprotobuf-c libssl libtomlplusplus libyajl)
+  get_filename_component(notice /usr/share/doc/${name}-dev/copyright REALPATH)
+  install(FILES ${notice} DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME ${name} OPTIONAL)
+endforeach()
 
 # The unit names the program by its whole path, which is known only when it is installed.
 install(FILES packaging/cuzk.socket DESTINATION lib/systemd/system)

@@ -47,9 +47,34 @@ static bool parse_host_and_port(cuzk_address *address, const char *text) {
     return !strpbrk(address->host, bracketed ? "[]/ " : "[]/ :");
 }
 
+/* The form in which Lotus's and Curio's own settings have addresses. */
+static bool skip_multiaddress_prefix(const char **text) {
+    return skip_prefix(text, "/ip4/") || skip_prefix(text, "/ip6/") || skip_prefix(text, "/dns/") ||
+           skip_prefix(text, "/dns4/") || skip_prefix(text, "/dns6/");
+}
+
+static bool parse_multiaddress(cuzk_address *address, const char *host) {
+    static const char *const endings[] = {"", "/", "/http", "/ws"};
+    const size_t length = strcspn(host, "/[] ");
+    const char *rest = host + length;
+    if (length == 0 || length >= sizeof address->host || !skip_prefix(&rest, "/tcp/")) return false;
+    memcpy(address->host, host, length);
+    for (size_t i = 0; i < CUZK_COUNT_OF(endings); i++) {
+        unsigned long port;
+        if (!read_small_number(&port, rest, endings[i])) continue;
+        address->port = (uint16_t)port;
+        return port <= UINT16_MAX;
+    }
+    return false;
+}
+
 cuzk_status cuzk_address_parse(cuzk_address *address, const char *text) {
     *address = (cuzk_address){0};
     const char *rest = text;
+    if (skip_multiaddress_prefix(&rest))
+        return parse_multiaddress(address, rest)
+                   ? CUZK_OK
+                   : CUZK_FAIL(CUZK_ERR_INPUT, "\"%s\" is not an address such as /ip4/127.0.0.1/tcp/9820", text);
     if (skip_prefix(&rest, "unix://") || skip_prefix(&rest, "unix:") || rest[0] == '/')
         return parse_path(address, rest);
     skip_prefix(&rest, "http://");

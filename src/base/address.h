@@ -16,8 +16,8 @@ typedef struct {
     uint16_t port;  /* 0 lets the kernel choose */
 } cuzk_address;
 
-/* "unix:///path", "unix:path", "/path", "host:port", "[::1]:port", ":port" for every interface, or "http://host:port".
- * Names are not looked up. */
+/* "unix:///path", "unix:path", "/path", "host:port", "[::1]:port", ":port" for every interface, "http://host:port"
+ * or "/ip4/host/tcp/port/http". Names are not looked up. */
 cuzk_status cuzk_address_parse(cuzk_address *address, const char *text);
 
 typedef struct {

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 typedef struct loop {
     struct loop *next;
@@ -21,7 +22,9 @@ struct cuzk_pool {
     pthread_cond_t work;
     loop *open_loops; /* those with tasks left to start, by rank */
     bool stopping;
-    unsigned thread_count;
+    unsigned thread_count; /* for each kind of loop */
+    int niceness;          /* of the background's threads, which follow the others; 0 if it has none */
+    unsigned started_count;
     pthread_t threads[];
 };
 
@@ -32,11 +35,25 @@ static cuzk_status run_task(const cuzk_workers *workers, cuzk_task_fn task, void
     return task(context, index);
 }
 
+static bool is_for_background(const cuzk_pool *pool, const loop *each) {
+    return pool->niceness && each->workers->in_background;
+}
+
+/* The background also stands back for our own more urgent loops, since niceness does not share out a CPU quota. */
+static loop *next_loop(const cuzk_pool *pool, bool in_background) {
+    loop *each = pool->open_loops;
+    if (in_background) return each && is_for_background(pool, each) ? each : NULL;
+    while (each && is_for_background(pool, each))
+        each = each->next;
+    return each;
+}
+
 static void close_loop(cuzk_pool *pool, loop *closed) {
     closed->started = closed->count;
     for (loop **link = &pool->open_loops; *link; link = &(*link)->next) {
         if (*link == closed) {
             *link = closed->next;
+            if (pool->niceness && next_loop(pool, true)) pthread_cond_broadcast(&pool->work);
             return;
         }
     }
@@ -60,13 +77,13 @@ static void run_next_task(cuzk_pool *pool, loop *current) {
     if (--current->running == 0 && current->started == current->count) pthread_cond_signal(&current->finished);
 }
 
-static void *serve_loops(void *argument) {
-    cuzk_pool *pool = argument;
+static void *serve_loops(cuzk_pool *pool, bool in_background) {
     own_pool = pool;
     pthread_mutex_lock(&pool->lock);
     while (!pool->stopping) {
-        if (pool->open_loops)
-            run_next_task(pool, pool->open_loops);
+        loop *next = next_loop(pool, in_background);
+        if (next)
+            run_next_task(pool, next);
         else
             pthread_cond_wait(&pool->work, &pool->lock);
     }
@@ -74,17 +91,36 @@ static void *serve_loops(void *argument) {
     return NULL;
 }
 
-cuzk_status cuzk_pool_new(cuzk_pool **out, unsigned threads) {
+static void *serve_foreground(void *pool) {
+    return serve_loops(pool, false);
+}
+
+/* On Linux niceness is a thread's own. Only root could lower it again, so these threads do nothing else. */
+static void *serve_background(void *argument) {
+    cuzk_pool *pool = argument;
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + pool->niceness);
+    return serve_loops(pool, true);
+}
+
+cuzk_status cuzk_pool_new(cuzk_pool **pool, unsigned threads) {
+    return cuzk_pool_new_with_background(pool, threads, 0);
+}
+
+cuzk_status cuzk_pool_new_with_background(cuzk_pool **out, unsigned threads, unsigned niceness) {
     if (threads == 0) return CUZK_FAIL(CUZK_ERR_INPUT, "a pool needs at least one thread");
-    cuzk_pool *pool = calloc(1, sizeof *pool + threads * sizeof(pthread_t));
+    const unsigned all = niceness ? 2 * threads : threads;
+    cuzk_pool *pool = calloc(1, sizeof *pool + all * sizeof(pthread_t));
     if (!pool) return CUZK_OUT_OF_MEMORY();
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->work, NULL);
-    for (; pool->thread_count < threads; pool->thread_count++) {
-        const int error = pthread_create(&pool->threads[pool->thread_count], NULL, serve_loops, pool);
+    pool->thread_count = threads;
+    pool->niceness = (int)niceness;
+    for (unsigned i = 0; i < all; pool->started_count = ++i) {
+        const int error =
+            pthread_create(&pool->threads[i], NULL, i < threads ? serve_foreground : serve_background, pool);
         if (error) {
             cuzk_pool_free(pool);
-            return CUZK_FAIL(CUZK_ERR_MEMORY, "cannot start %u threads: %s", threads, strerror(error));
+            return CUZK_FAIL(CUZK_ERR_MEMORY, "cannot start %u threads: %s", all, strerror(error));
         }
     }
     *out = pool;
@@ -97,7 +133,7 @@ void cuzk_pool_free(cuzk_pool *pool) {
     pool->stopping = true;
     pthread_cond_broadcast(&pool->work);
     pthread_mutex_unlock(&pool->lock);
-    for (unsigned i = 0; i < pool->thread_count; i++)
+    for (unsigned i = 0; i < pool->started_count; i++)
         pthread_join(pool->threads[i], NULL);
     pthread_cond_destroy(&pool->work);
     pthread_mutex_destroy(&pool->lock);

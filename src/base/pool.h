@@ -16,11 +16,15 @@ typedef struct {
     uint64_t rank;                    /* a lower rank goes first; equal ranks go in order of arrival */
     bool (*cancelled)(void *context); /* may be null; asked before each task, from any thread */
     void *context;
+    bool in_background; /* on the pool's nicer threads, if it has any */
 } cuzk_workers;
 
 typedef cuzk_status (*cuzk_task_fn)(void *context, size_t index);
 
 cuzk_status cuzk_pool_new(cuzk_pool **pool, unsigned threads);
+
+/* The same, and unless `niceness` is 0 as many threads again, which are so much nicer. */
+cuzk_status cuzk_pool_new_with_background(cuzk_pool **pool, unsigned threads, unsigned niceness);
 
 /* No loop may be running. `pool` may be null. */
 void cuzk_pool_free(cuzk_pool *pool);

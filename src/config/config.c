@@ -50,6 +50,10 @@ static cuzk_status read_threads(void *field, const char *text) {
     return read_unsigned(field, text, 0, 4096);
 }
 
+static cuzk_status read_niceness(void *field, const char *text) {
+    return read_unsigned(field, text, 0, 19);
+}
+
 static cuzk_status read_switch(void *field, const char *text) {
     const bool on = strcasecmp(text, "true") == 0;
     if (!on && strcasecmp(text, "false") != 0) return CUZK_FAIL(CUZK_ERR_INPUT, "\"%s\" is not true or false", text);
@@ -257,6 +261,7 @@ static const cuzk_table_row settings[] = {
     ONE("scheduler.result_ttl", read_positive_duration, engine.result_ttl_seconds),
     ONE("scheduler.watchdog", read_positive_duration, engine.watchdog_seconds),
     ONE("synthesis.threads", read_threads, engine.threads),
+    ONE("synthesis.sealing_nice", read_niceness, engine.sealing_nice),
     ONE("pipeline.enabled", read_switch, engine.pipeline),
     ONE("pipeline.synthesis_concurrency", read_at_least_one, engine.max_parallel_decodes),
     ONE("pipeline.max_parallel_synthesis", read_count, engine.max_parallel_synthesis),

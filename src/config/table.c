@@ -23,16 +23,34 @@ cuzk_status cuzk_table_apply(void *record, const cuzk_table_row *row, const cuzk
     return CUZK_OK;
 }
 
+/* Takes a pair of marks off the ends of a text. */
+static char *without_marks(char *text, const char marks[2]) {
+    const size_t length = strlen(text);
+    if (length < 2 || text[0] != marks[0] || text[length - 1] != marks[1]) return text;
+    text[length - 1] = '\0';
+    return text + 1;
+}
+
+static char *without_quotes(char *text) {
+    return without_marks(text, *text == '"' ? "\"\"" : "''");
+}
+
+static cuzk_status apply_items(void *field, const cuzk_table_row *row, char *items) {
+    static const char separators[] = ", \t\r\n";
+    char *rest = NULL;
+    row->clear(field);
+    for (char *item = strtok_r(items, separators, &rest); item; item = strtok_r(NULL, separators, &rest))
+        CUZK_TRY(row->read(field, without_quotes(item)));
+    return CUZK_OK;
+}
+
 cuzk_status cuzk_table_apply_text(void *record, const cuzk_table_row *row, const char *text) {
     void *field = (char *)record + row->offset;
-    if (!row->clear) return row->read(field, text);
-    char *items = strdup(text), *rest = NULL;
-    if (!items) return CUZK_OUT_OF_MEMORY();
-    row->clear(field);
-    cuzk_status status = CUZK_OK;
-    for (char *item = strtok_r(items, ", ", &rest); item && status == CUZK_OK; item = strtok_r(NULL, ", ", &rest))
-        status = row->read(field, item);
-    free(items);
+    char *copy = strdup(text);
+    if (!copy) return CUZK_OUT_OF_MEMORY();
+    const cuzk_status status = row->clear ? apply_items(field, row, without_marks(copy + strspn(copy, " "), "[]"))
+                                          : row->read(field, without_quotes(copy));
+    free(copy);
     return status;
 }
 

@@ -21,7 +21,8 @@ const cuzk_table_row *cuzk_table_find(const cuzk_table_row *table, const char *k
 /* A list is replaced, and may be given as one value. */
 cuzk_status cuzk_table_apply(void *record, const cuzk_table_row *row, const cuzk_toml_entry *entry);
 
-/* The same from a flag's text, in which a list has commas between its items. */
+/* The same from a flag's text, in which a list has commas between its items. TOML's quotes and brackets may be
+ * there or not, since a shell strips the quotes. */
 cuzk_status cuzk_table_apply_text(void *record, const cuzk_table_row *row, const char *text);
 
 /* Visits each entry of a file. A failure's message gets the file, the line and the key. CUZK_ERR_NOT_FOUND if the file

@@ -1,6 +1,5 @@
 #include "damocles/task.h"
 
-#include "filecoin/encoding/base64.h"
 #include "filecoin/encoding/json.h"
 #include "filecoin/porep/c1.h"
 #include "net/json.h"
@@ -18,11 +17,7 @@ typedef struct {
 
 static cuzk_status read_c1(void *context, void *target, cuzk_json_scalar value) {
     (void)target;
-    uint8_t *text = cuzk_c1_envelope(&((reader *)context)->task->owned, cuzk_base64_length(value.text.length));
-    if (!text) return CUZK_OUT_OF_MEMORY();
-    cuzk_base64_encode(text, value.text);
-    text[cuzk_base64_length(value.text.length)] = '"'; /* where the encoder has put its 0 */
-    return CUZK_OK;
+    return cuzk_c1_enclose(&((reader *)context)->task->owned, value.text);
 }
 
 static const cuzk_json_rule c1_rule = {.scalar = read_c1, .takes_objects = true};

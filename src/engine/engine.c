@@ -73,7 +73,7 @@ static cuzk_status take_settings(cuzk_engine *engine, const cuzk_engine_settings
 static cuzk_status start(cuzk_engine *engine, const cuzk_engine_settings *settings) {
     CUZK_TRY(cuzk_tasks_start(&engine->tasks, &engine->lock, engine, cuzk_engine_advance));
     CUZK_TRY(take_settings(engine, settings));
-    CUZK_TRY(cuzk_pool_new(&engine->pool, engine->settings.threads));
+    CUZK_TRY(cuzk_pool_new_with_background(&engine->pool, engine->settings.threads, engine->settings.sealing_nice));
     for (unsigned i = 0; i < engine->device_count; i++)
         CUZK_TRY(cuzk_device_poll_unlocking(&engine->devices[i]));
     cuzk_log(CUZK_LOG_INFO, NULL, "%u threads, and a memory budget of %s, of which %s is for the queue",

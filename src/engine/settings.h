@@ -36,6 +36,7 @@ typedef struct {
 
     /* Scheduling. */
     unsigned threads;                /* 0 follows affinity and the cgroup quota */
+    unsigned sealing_nice;           /* added to the niceness of sealing's CPU work */
     unsigned max_parallel_decodes;   /* sealing requests being decoded at once (pipeline.synthesis_concurrency) */
     bool pipeline;                   /* build the next job's witnesses while the device proves (pipeline.enabled) */
     unsigned max_parallel_synthesis; /* partitions whose witnesses are being built at once; 0 is the default, 18 */

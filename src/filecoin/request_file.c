@@ -4,6 +4,7 @@
 #include "filecoin/circuit_id.h"
 #include "filecoin/encoding/base64.h"
 #include "filecoin/encoding/json.h"
+#include "filecoin/porep/c1.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -167,13 +168,58 @@ static cuzk_status wrap_c1(file_reader *r, cuzk_bytes text, const cuzk_request_o
     return CUZK_OK;
 }
 
+static bool is_margin(uint8_t character) {
+    return character && strchr(" \t\r\n\"", character);
+}
+
+static cuzk_bytes without_margins(cuzk_bytes text) {
+    text = cuzk_json_without_byte_order_mark(text);
+    for (; text.length && is_margin(text.data[0]); text.length--)
+        text.data++;
+    while (text.length && is_margin(text.data[text.length - 1]))
+        text.length--;
+    return text;
+}
+
+/* How `{"` and a letter start in base64. */
+static bool is_encoded_object(cuzk_bytes text) {
+    return text.length >= 3 && memcmp(text.data, "eyJ", 3) == 0;
+}
+
+/* No request has this key. */
+static bool is_c1_output(cuzk_bytes text) {
+    static const char key[] = "\"replica_id\"";
+    return is_encoded_object(without_margins(text)) ||
+           (text.length && memmem(text.data, text.length, key, strlen(key)));
+}
+
+/* Commit phase 1's own output, as JSON or in base64, with no envelope. */
+static cuzk_status wrap_c1_output(file_reader *r, cuzk_bytes text, const cuzk_request_overrides *overrides) {
+    if (!overrides->has_miner_id || !overrides->has_sector_number)
+        return CUZK_FAIL(CUZK_ERR_INPUT, "a C1 output names no miner or sector: give --miner-id and --sector-number");
+    text = without_margins(text);
+    if (is_encoded_object(text)) {
+        cuzk_bytes decoded = {.data = cuzk_owned_request_alloc(r->owned, text.length)};
+        if (!decoded.data) return CUZK_OUT_OF_MEMORY();
+        CUZK_TRY(cuzk_base64_decode((uint8_t *)decoded.data, &decoded.length, text));
+        text = decoded;
+    }
+    CUZK_TRY(cuzk_c1_enclose(r->owned, text));
+    r->request = (cuzk_request){
+        .request_id = "", .proof_kind = CUZK_KIND_POREP, .vanilla_proof = r->owned->request.vanilla_proof};
+    return CUZK_OK;
+}
+
 static cuzk_status parse(cuzk_owned_request *owned, cuzk_bytes text, const cuzk_request_overrides *overrides) {
     if (text.length > CUZK_REQUEST_FILE_LIMIT)
         return CUZK_FAIL(CUZK_ERR_INPUT, "is longer than the limit of %d MiB", CUZK_REQUEST_FILE_LIMIT >> 20);
     file_reader r = {.request.request_id = "", .owned = owned, .spare = cuzk_owned_request_alloc(owned, text.length)};
     if (!r.spare) return CUZK_OUT_OF_MEMORY();
-    CUZK_TRY(cuzk_json_read(&r, &r, &file_rule, text));
-    if (r.is_c1)
+    const cuzk_status status = cuzk_json_read(&r, &r, &file_rule, text);
+    if (status != CUZK_OK && !is_c1_output(text)) return status;
+    if (status != CUZK_OK)
+        CUZK_TRY(wrap_c1_output(&r, text, overrides));
+    else if (r.is_c1)
         CUZK_TRY(wrap_c1(&r, text, overrides));
     else if (r.has_c1_sector)
         return CUZK_FAIL(CUZK_ERR_INPUT, "has the SectorNum of a c1.json, but Phase1Out is missing");

@@ -1,4 +1,5 @@
-/* Request files: the proto3 JSON of SubmitProofRequest, or the c1.json that lotus-bench writes. */
+/* Request files: the proto3 JSON of SubmitProofRequest, the c1.json that lotus-bench writes, or the C1 output that is
+ * inside one. */
 #ifndef CUZK_FILECOIN_REQUEST_FILE_H
 #define CUZK_FILECOIN_REQUEST_FILE_H
 
@@ -18,7 +19,7 @@ typedef struct {
     bool partition_proofs; /* --partition-proofs */
 } cuzk_request_overrides;
 
-/* Reads either form, told apart by its keys, in any spelling that proto3 JSON allows. It does not look inside the
+/* Reads any form, told apart by its keys, in any spelling that proto3 JSON allows. It does not look inside the
  * vanilla proofs. `overrides` may be null. On failure `owned` is left empty. */
 cuzk_status cuzk_request_file_read(cuzk_owned_request *owned, const char *path,
                                    const cuzk_request_overrides *overrides);

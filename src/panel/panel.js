@@ -278,7 +278,8 @@ globalThis.renderEnginePanel = (() => {
     const all = list(status.keys), size = (value) => (number(value) ? bytes(value) : UNKNOWN);
     const rows = TIERS.flatMap((tier) => all.filter((key) => key.tier === tier).map((key) => [
       text(key.circuit_id), make("div", "ep-line", make("bdi", "ep-foreign", text(key.circuit_id)),
-        key.development === true && titled("A development key: the chain rejects its proofs", badge("bad", "dev"))),
+        key.development === true && titled("A development key: the chain rejects its proofs", badge("bad", "dev")),
+        key.form === "derived" && badge("plain", "derived")),
       key.loading === true ? badge("busy", "loading") : badge(tier, tier),
       size(key.vram_bytes), size(key.host_bytes), size(key.tier === "cold" ? key.file_bytes : key.disk_bytes),
       count(key.users),

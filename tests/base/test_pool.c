@@ -1,7 +1,9 @@
+#include "base/aside.h"
 #include "base/pool.h"
 #include "support/check.h"
 
 #include <stdatomic.h>
+#include <sys/resource.h>
 
 typedef struct {
     cuzk_workers workers;
@@ -57,10 +59,40 @@ static void cancelling_stops_new_tasks(void **state) {
     cuzk_pool_free(sum.workers.pool);
 }
 
+static cuzk_status add_niceness(void *context, size_t index) {
+    (void)index;
+    ((tally *)context)->total += (size_t)(20 + getpriority(PRIO_PROCESS, 0));
+    return CUZK_OK;
+}
+
+static cuzk_status add_many_nicenesses(void *context) {
+    tally *sum = context;
+    for (unsigned i = 0; i < 200; i++)
+        CUZK_TRY(cuzk_parallel(&sum->workers, 5, add_niceness, sum));
+    return CUZK_OK;
+}
+
+static void only_the_background_is_nicer(void **state) {
+    (void)state;
+    const int own = getpriority(PRIO_PROCESS, 0);
+    for (int niceness = 0; niceness <= 3; niceness += 3) {
+        tally front = {0};
+        assert_ok(cuzk_pool_new_with_background(&front.workers.pool, 2, (unsigned)niceness));
+        tally back = {.workers = {.pool = front.workers.pool, .rank = 1, .in_background = true}};
+        cuzk_aside aside;
+        assert_ok(cuzk_aside_start(&aside, add_many_nicenesses, &back));
+        assert_ok(cuzk_aside_join(&aside, add_many_nicenesses(&front)));
+        assert_int_equal(front.total, 1000 * (20 + own));
+        assert_int_equal(back.total, 1000 * (20 + (own + niceness < 19 ? own + niceness : 19)));
+        cuzk_pool_free(front.workers.pool);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nested_loops_finish_on_any_pool),
         cmocka_unit_test(the_first_failure_reaches_the_caller),
+        cmocka_unit_test(only_the_background_is_nicer),
         cmocka_unit_test(cancelling_stops_new_tasks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -49,7 +49,7 @@ class Clients(Case):
             status = report("status", *at)
             self.assertEqual((status["total_proofs_completed"], status["total_proofs_failed"]), (1, 1))
             self.assertEqual((status["state"], status["faults"]), ("ready", []))
-            (upstream := self.folder / "cuzk-bench").symlink_to(PROGRAM)
+            upstream = f"{PROGRAM}-bench"
             self.assertIn("total_proofs_completed: 1\n", run(upstream, *at, "status").stdout)
             self.assertEqual(run(upstream, *at, "batch", "-h").stdout, cuzk("bench", "batch", "-h").stdout)
             self.assertIn("circuit_id: wpost-2k, tier: hot", cuzk("status", *at).stdout)

@@ -41,7 +41,9 @@ class Usage(Case):
             lookups = run("env", "LD_DEBUG=libs", PROGRAM, flag).stderr
             self.assertIn("libc.so", lookups)
             self.assertNotIn("libcuda", lookups)
-        self.assertRegex(cuzk("--version").stdout, r"^cuzk \d+\.\d+\.\d+\n$")
+        self.assertRegex(
+            cuzk("--version").stdout, r"^cuzk \d+\.\d+\.\d+ \(commit (\w+|unknown); back ends: cpu( cuda)?\)\n$"
+        )
 
     def test_misuse_is_named(self) -> None:
         for line, message in {
@@ -157,6 +159,19 @@ class Requests(Case):
         self.assertIn("miner", cuzk("check", c1, "--miner-id", f"t0{miner + 1}", status=1).stdout)
         cuzk("check", c1, "--miner-id", f"f0{miner}", "--partition", 0)
         cuzk("check", c1, "--miner-id", miner)
+
+    def test_a_c1_output_without_its_envelope(self) -> None:
+        request = json.loads((REQUESTS / "porep-2k-type5.json").read_text())
+        encoded = json.loads(base64.b64decode(request["vanillaProof"]))["Phase1Out"]
+        output, bare = base64.b64decode(encoded).decode(), self.folder / "c1.out"
+        as_go_orders_it = json.dumps(json.loads(output), sort_keys=True)
+        sector = "--miner-id", request["minerId"], "--sector-number", request["sectorNumber"]
+        for text in output, f"\ufeff{as_go_orders_it}\r\n", f"{encoded}\n", f'"{encoded}"':
+            bare.write_text(text)
+            self.assertIn("--miner-id and --sector-number", error("check", bare, *sector[:2]))
+            cuzk("check", bare, *sector, "--partition", 0)
+        bare.write_text(f'{encoded[:-4]}"}}')
+        self.assertIn("base64", error("check", bare, *sector))
 
 
 class Proofs(Case):

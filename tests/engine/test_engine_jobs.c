@@ -2,6 +2,7 @@
 #include "engine/rig.h"
 
 #include <string.h>
+#include <sys/resource.h>
 
 static call *await(const call *submitted) {
     call *waiter = draft(SMALL_POREP, 0);
@@ -17,6 +18,17 @@ static call *start_stalled(void) {
     call *stalled = submit(SMALL_POREP, 0);
     wait_until(rig.gpus[0].main_steps.waiting);
     return stalled;
+}
+
+static void only_sealing_is_nicer(void **state) {
+    (void)state;
+    rig.settings.sealing_nice = 19;
+    rig_start();
+    const int own = getpriority(PRIO_PROCESS, 0);
+    assert_proved(submit(SMALL_POREP, QUIRK_NOTES_NICENESS));
+    assert_int_equal(toy.witness_niceness, own < 0 ? own + 19 : 19);
+    assert_proved(submit(WINDOW, QUIRK_NOTES_NICENESS));
+    assert_int_equal(toy.witness_niceness, own);
 }
 
 static void every_kind_is_proved_and_timed(void **state) {
@@ -372,6 +384,7 @@ static void bad_settings_stop_the_start(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        rig_test(only_sealing_is_nicer),
         rig_test(every_kind_is_proved_and_timed),
         rig_test(a_job_is_awaited_before_and_after_its_end),
         rig_test(old_results_expire),

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 enum { MAX_INPUTS = 8, MAX_PARTITIONS = 3 * CUZK_MAX_PARTITIONS };
 
@@ -92,6 +93,12 @@ static const cuzk_fr *inputs_of(const cuzk_claim *claim, unsigned partition, siz
     return ((const toy_claim *)claim)->inputs + partition * *count;
 }
 
+static cuzk_status note_niceness(void *unused, size_t index) {
+    (void)unused, (void)index;
+    toy.witness_niceness = getpriority(PRIO_PROCESS, 0);
+    return CUZK_OK;
+}
+
 static cuzk_status build_witness(const cuzk_workers *workers, const cuzk_witness *witness, const cuzk_circuit *circuit,
                                  const cuzk_claim *opaque, unsigned partition) {
     const toy_claim *claim = (const toy_claim *)opaque;
@@ -105,6 +112,7 @@ static cuzk_status build_witness(const cuzk_workers *workers, const cuzk_witness
     CUZK_TRY(status);
     if ((claim->quirks & QUIRK_BAD_OPENING) && partition + 1 == claim->partitions)
         return CUZK_FAIL(CUZK_ERR_INPUT, "an opening is wrong");
+    if (claim->quirks & QUIRK_NOTES_NICENESS) CUZK_TRY(cuzk_parallel(workers, 1, note_niceness, NULL));
     const uint64_t seed = partition_seed(claim, partition) + (claim->quirks & QUIRK_OTHER_INPUTS ? 1 : 0);
     CUZK_TRY(toy_witness_fill(witness, circuit, seed));
     if (claim->quirks & QUIRK_BROKEN_ROW) witness->wides[circuit->inputs] = CUZK_FR_ONE;

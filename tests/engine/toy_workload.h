@@ -16,6 +16,7 @@ enum {
     QUIRK_LONG_COMPLAINT = 64,
     QUIRK_MANY_PARTITIONS = 128, /* two and a half times as many as its circuit has, and one more */
     QUIRK_AGGREGATE = 256,
+    QUIRK_NOTES_NICENESS = 512,
 };
 
 /* Those that change what is to be proved, and are no fault. */
@@ -25,6 +26,7 @@ enum { TOY_LONG_COMPLAINT_BYTES = 400000 };
 
 typedef struct {
     gate decodes, witnesses, compiles, aggregates;
+    atomic_int witness_niceness; /* of the thread that ran the latest witness's loop */
     atomic_int claims, building, most_building, decoded;
     cuzk_circuit_info published; /* stands for every circuit's, if it has a name */
 } toy_controls;

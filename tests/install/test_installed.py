@@ -65,6 +65,7 @@ class Installation(Case):
 
     def check_files(self, prefix: Path, final_prefix: Word) -> None:
         for name in (
+            "bin/cuzk-bench",
             "bin/cuzk-fetch",
             "bin/cuzk-fleet",
             "share/cuzk/cuzk.toml",
@@ -77,6 +78,15 @@ class Installation(Case):
             self.assertTrue((prefix / name).is_file(), name)
         unit = (prefix / "lib/systemd/system/cuzk.service").read_text()
         self.assertIn(f'\nExecStart="{final_prefix}/bin/cuzk" serve\n', unit)
+
+        licences = (prefix / "share/doc/cuzk/licences.md").read_text()
+        linked = re.findall(
+            r"(?m)^foreach\(name (.*)\)", (Path(__file__).parents[2] / "cmake/dependencies.cmake").read_text()
+        )[0].split()
+        for program in (prefix / "bin").iterdir():
+            linked += re.findall(r"NEEDED +lib([\w+-]+)\.so", run("objdump", "-p", program).stdout)
+        for name in linked:
+            self.assertIn(f"`lib{name.partition('_')[0].removesuffix('-2')}", licences)
 
         library = only(prefix, "libcuzk.so.1")
         exported = re.findall(r" [^A] (\w+)", run("nm", "--dynamic", "--defined-only", library).stdout)
@@ -150,7 +160,7 @@ class Prefix(Installation):
             self.assertLessEqual(own, set(re.findall(r"--[\w-]+", section)), name)
             self.assertIn(name.split()[0], self.completions(""))
             self.assertEqual(set(self.completions(f"{name} --")), own | common)
-        self.assertEqual(self.completions("params "), ["list", "check", "fetch"])
+        self.assertEqual(self.completions("params "), ["list", "check", "fetch", "derive"])
         self.assertEqual(self.completions("fleet s"), ["status", "serve"])
         self.assertEqual(self.completions("fleet rent fleet.toml --d"), ["--dry-run"])
         self.assertEqual(self.completions("params fetch --replace snap-3"), ["snap-32g"])

@@ -16,6 +16,10 @@ static void addresses_have_one_written_form(void **state) {
         {"127.0.0.1:9820", "127.0.0.1:9820"},
         {"http://localhost:9820/", "localhost:9820"},
         {"[::1]:0", "[::1]:0"},
+        {"/ip4/127.0.0.1/tcp/9820/http", "127.0.0.1:9820"},
+        {"/ip6/::1/tcp/9820", "[::1]:9820"},
+        {"/dns4/prover.example/tcp/1/ws", "prover.example:1"},
+        {"unix:///ip4/socket", "unix:///ip4/socket"},
         {":65535", "0.0.0.0:65535"},
     };
     for (size_t i = 0; i < CUZK_COUNT_OF(cases); i++) {
@@ -23,6 +27,15 @@ static void addresses_have_one_written_form(void **state) {
         assert_ok(cuzk_address_parse(&address, cases[i][0]));
         assert_string_equal(cuzk_address_format(&address).text, cases[i][1]);
     }
+}
+
+static void half_a_multiaddress_is_no_path(void **state) {
+    (void)state;
+    static const char *const cases[] = {"/ip4/127.0.0.1", "/ip4//tcp/1", "/ip4/127.0.0.1/udp/1",
+                                        "/ip4/127.0.0.1/tcp/65536", "/ip4/127.0.0.1/tcp/1/https"};
+    cuzk_address address;
+    for (size_t i = 0; i < CUZK_COUNT_OF(cases); i++)
+        assert_fails(cuzk_address_parse(&address, cases[i]), CUZK_ERR_INPUT, "is not an address");
 }
 
 static void bad_addresses_are_refused(void **state) {
@@ -85,6 +98,7 @@ static void public_addresses_are_told_from_private_ones(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(addresses_have_one_written_form),
+        cmocka_unit_test(half_a_multiaddress_is_no_path),
         cmocka_unit_test(bad_addresses_are_refused),
         cmocka_unit_test(networks_hold_their_addresses),
         cmocka_unit_test(public_addresses_are_told_from_private_ones),

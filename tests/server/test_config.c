@@ -100,6 +100,28 @@ static void our_own_keys_act(void **state) {
     assert_int_equal(config.devices.vram_limit, CUZK_VRAM_ALL);
 }
 
+static void a_flag_takes_a_value_as_the_file_has_it(void **state) {
+    (void)state;
+    static const char *const lists[] = {"wpost-2k,snap-2k", "[\"wpost-2k\", \"snap-2k\"]",
+                                        " [ 'wpost-2k',\n'snap-2k', ]", "[wpost-2k,snap-2k]"};
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
+        cuzk_config_defaults(&config);
+        assert_ok(cuzk_config_set(&config, "srs.preload", lists[i]));
+        assert_true(config.engine.preload[cuzk_circuit_index((cuzk_circuit_id){CUZK_KIND_WINDOW_POST, CUZK_SIZE_2K})]);
+        assert_true(config.engine.preload[cuzk_circuit_index((cuzk_circuit_id){CUZK_KIND_SNAP, CUZK_SIZE_2K})]);
+    }
+    assert_ok(cuzk_config_set(&config, "gpus.devices", "[0, 2]"));
+    assert_true(config.devices.ordinal_count == 2 && config.devices.ordinals[1] == 2);
+    assert_ok(cuzk_config_set(&config, "gpus.devices", "[]"));
+    assert_int_equal(config.devices.ordinal_count, 0);
+    assert_fails(cuzk_config_set(&config, "gpus.devices", "[0, 2"), CUZK_ERR_INPUT, "[0");
+    assert_ok(cuzk_config_set(&config, "daemon.state_dir", "\"/a b\""));
+    assert_string_equal(config.state_dir, "/a b");
+    assert_ok(cuzk_config_set(&config, "synthesis.sealing_nice", "19"));
+    assert_int_equal(config.engine.sealing_nice, 19);
+    assert_fails(cuzk_config_set(&config, "synthesis.sealing_nice", "20"), CUZK_ERR_INPUT, "0 to 19");
+}
+
 static void unknown_keys_are_named(void **state) {
     (void)state;
     assert_ok(read_text("listen = ':1'\n[memory]\nbudget = '1GiB'\n[[pools]]\nsize = 1\n"));
@@ -232,6 +254,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(every_key_of_the_rust_daemon_acts_or_is_named),
         scratch_test(our_own_keys_act),
+        scratch_test(a_flag_takes_a_value_as_the_file_has_it),
         scratch_test(unknown_keys_are_named),
         scratch_test(a_bad_value_gives_its_line),
         scratch_test(a_file_saved_on_windows_reads_the_same),

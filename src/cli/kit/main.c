@@ -4,6 +4,7 @@
 #include "cli/kit/command.h"
 #include "cli/kit/settings.h"
 #include "cli/kit/sibling.h"
+#include "commit.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -148,7 +149,7 @@ static int dispatch(int argc, char **argv) {
         return EXIT_YES;
     }
     if (version) {
-        puts("cuzk " CUZK_VERSION);
+        puts("cuzk " CUZK_VERSION " (commit " CUZK_COMMIT "; back ends: " CUZK_BACK_ENDS ")");
         return EXIT_YES;
     }
     cuzk_invocation call = {.operands = argv + first, .operand_count = (size_t)(argc - first)};

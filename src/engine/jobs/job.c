@@ -88,8 +88,11 @@ static bool has_ended_unlocked(void *job) {
 }
 
 cuzk_workers cuzk_job_workers(const cuzk_engine *engine, cuzk_job *job, unsigned partition) {
-    return (cuzk_workers){
-        .pool = engine->pool, .rank = job->rank + partition, .cancelled = has_ended_unlocked, .context = job};
+    return (cuzk_workers){.pool = engine->pool,
+                          .rank = job->rank + partition,
+                          .cancelled = has_ended_unlocked,
+                          .context = job,
+                          .in_background = cuzk_is_sealing(job->kind)};
 }
 
 void cuzk_job_end(cuzk_engine *engine, cuzk_job *job, cuzk_status status) {

@@ -20,6 +20,7 @@ typedef struct {
     cuzk_stage stage;
     unsigned count;
     uint64_t rank;
+    bool is_sealing;
     cuzk_device_key *key;
     cuzk_witness_block *blocks[CUZK_MAX_BATCH];
     cuzk_witness witnesses[CUZK_MAX_BATCH];

@@ -34,7 +34,8 @@ static cuzk_status compute_unlocked(cuzk_lane_state *lane) {
     const cuzk_run run = {.workers = {.pool = lane->device->engine->pool,
                                       .rank = in_line ? operation->rank : CUZK_RANK_SERVICE,
                                       .cancelled = is_unwanted_unlocked,
-                                      .context = lane},
+                                      .context = lane,
+                                      .in_background = in_line && operation->is_sealing},
                           .checkpoint = checkpoint_unlocked,
                           .context = lane,
                           .traffic = &operation->traffic};
@@ -178,6 +179,7 @@ void cuzk_step_start(cuzk_engine *engine, cuzk_lane_state *lane, const cuzk_step
     lane->operation = (cuzk_operation){.stage = step->stage,
                                        .count = step->count,
                                        .rank = step->members[0]->job->rank,
+                                       .is_sealing = cuzk_is_sealing(step->members[0]->job->kind),
                                        .key = cuzk_keys_borrow(engine, lane->circuit, lane->device->index)};
     for (unsigned i = 0; i < step->count; i++) {
         cuzk_partition *partition = step->members[i];

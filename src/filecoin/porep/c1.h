@@ -24,6 +24,9 @@ cuzk_status cuzk_c1_write(cuzk_owned_request *owned, const cuzk_porep_statement 
  * memory. */
 uint8_t *cuzk_c1_envelope(cuzk_owned_request *owned, size_t base64_length);
 
+/* The same, and writes that. */
+cuzk_status cuzk_c1_enclose(cuzk_owned_request *owned, cuzk_bytes output);
+
 /* The key of an opening, by its number of upper levels. */
 #define CUZK_C1_TREE_KEYS ((const char *const[]){"Single", "Sub", "Top"})
 
