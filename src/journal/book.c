@@ -29,7 +29,7 @@ void cuzk_book_remove(cuzk_book *book, cuzk_entry *entry) {
 
 static void hold(cuzk_book *book, cuzk_entry *added) {
     struct cuzk_chapter *chapter = chapter_of(book, added);
-    atomic_fetch_add(&added->holders, 1);
+    cuzk_entry_keep(added);
     chapter->bytes += added->bytes;
     cuzk_entry *entry = TAILQ_FIRST(&chapter->entries);
     for (cuzk_entry *next; entry && chapter->bytes > CUZK_BOOK_BYTES_PER_KIND; entry = next) {

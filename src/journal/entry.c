@@ -113,6 +113,11 @@ cuzk_entry *cuzk_entry_new(const cuzk_job_facts *facts) {
     return entry;
 }
 
+cuzk_entry *cuzk_entry_keep(cuzk_entry *entry) {
+    atomic_fetch_add(&entry->holders, 1);
+    return entry;
+}
+
 void cuzk_entry_release(cuzk_entry *entry) {
     if (entry && atomic_fetch_sub(&entry->holders, 1) == 1) free(entry);
 }
@@ -125,8 +130,7 @@ cuzk_status cuzk_entries_add(cuzk_entries *entries, cuzk_entry *entry) {
         entries->at = larger;
         entries->capacity = capacity;
     }
-    atomic_fetch_add(&entry->holders, 1);
-    entries->at[entries->count++] = entry;
+    entries->at[entries->count++] = cuzk_entry_keep(entry);
     return CUZK_OK;
 }
 

@@ -71,6 +71,9 @@ enum { CUZK_MAX_CAUSE_BYTES = 32 << 10 };
 /* Has one holder. Null when out of memory. */
 cuzk_entry *cuzk_entry_new(const cuzk_job_facts *facts);
 
+/* Adds a holder, and returns `entry`. */
+cuzk_entry *cuzk_entry_keep(cuzk_entry *entry);
+
 /* `entry` may be null. */
 void cuzk_entry_release(cuzk_entry *entry);
 

@@ -1,6 +1,5 @@
 /* From the engine's jobs to the book. */
 #include "base/clock.h"
-#include "base/log.h"
 #include "base/number_list.h"
 #include "engine/policy/terms.h"
 #include "filecoin/encoding/bincode.h"
@@ -10,10 +9,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MAX_LISTED_SECTORS = 4096,
-    MAX_UNSAVED_BYTES = 256 << 20, /* outside the budget, while a slow disk catches up; sealing may fill half */
-};
+enum { MAX_LISTED_SECTORS = 4096 };
+
+typedef struct {
+    cuzk_journal *journal;
+    cuzk_submission submission; /* as it was given */
+    char *sectors, *peer;
+    bool has_begun;
+    cuzk_job_facts facts;
+    cuzk_entry *entry; /* the latest; null when out of memory */
+} followed;
 
 /* A PoSt's vanilla proof starts with its sector's number. Null when out of memory. */
 static char *list_sectors(const cuzk_request *request) {
@@ -28,7 +33,7 @@ static char *list_sectors(const cuzk_request *request) {
     return cuzk_number_list_text(numbers, count);
 }
 
-void cuzk_followed_free(cuzk_followed *job) {
+static void free_followed(followed *job) {
     if (job->submission.release) job->submission.release(job->submission.release_context);
     cuzk_entry_release(job->entry);
     free(job->sectors);
@@ -37,7 +42,7 @@ void cuzk_followed_free(cuzk_followed *job) {
 }
 
 /* Puts the job's facts in the book, in place of its earlier ones. It needs the lock. */
-static void record(cuzk_followed *job) {
+static void record(followed *job) {
     cuzk_journal *journal = job->journal;
     if (job->entry) cuzk_book_remove(&journal->book, job->entry);
     cuzk_entry_release(job->entry);
@@ -53,7 +58,7 @@ static int64_t choose_start(cuzk_journal *journal) {
 }
 
 static void on_begun(void *context, const char *job_id) {
-    cuzk_followed *job = context;
+    followed *job = context;
     pthread_mutex_lock(&job->journal->lock);
     job->has_begun = true;
     job->facts.job_id = job_id;
@@ -64,8 +69,8 @@ static void on_begun(void *context, const char *job_id) {
 
 /* Whether a job's request is worth keeping is known only when it has ended. */
 static void on_released(void *context) {
-    cuzk_followed *job = context;
-    if (!job->has_begun) cuzk_followed_free(job);
+    followed *job = context;
+    if (!job->has_begun) free_followed(job);
 }
 
 static cuzk_entry_state state_of(const cuzk_result *result) {
@@ -74,25 +79,8 @@ static cuzk_entry_state state_of(const cuzk_result *result) {
     return result->status == CUZK_ERR_CANCELLED ? CUZK_ENTRY_CANCELLED : CUZK_ENTRY_FAILED;
 }
 
-/* It needs the lock. If this is true, the job is the writer's. */
-static bool queue_for_saving(cuzk_followed *job) {
-    cuzk_journal *journal = job->journal;
-    if (!journal->has_writer || !journal->saved_bytes || !job->entry || !cuzk_facts_are_of_failure(&job->facts))
-        return false;
-    /* What it holds of memory: the whole message, of which the decoded copy can take a MiB more. */
-    job->held_bytes = job->submission.reserved_bytes + (1 << 20);
-    const uint64_t room = cuzk_is_sealing(job->facts.kind) ? MAX_UNSAVED_BYTES / 2 : MAX_UNSAVED_BYTES;
-    if (journal->unsaved_bytes && journal->unsaved_bytes + job->held_bytes > room) {
-        cuzk_log(CUZK_LOG_WARN, job->facts.job_id, "its request is not saved: others still wait for the disk");
-        return false;
-    }
-    journal->unsaved_bytes += job->held_bytes;
-    STAILQ_INSERT_TAIL(&journal->unsaved, job, link);
-    return true;
-}
-
 static void on_ended(void *context, const cuzk_result *result) {
-    cuzk_followed *job = context;
+    followed *job = context;
     cuzk_journal *journal = job->journal;
     cuzk_job_facts *facts = &job->facts;
     facts->state = state_of(result);
@@ -104,15 +92,16 @@ static void on_ended(void *context, const cuzk_result *result) {
     pthread_mutex_lock(&journal->lock);
     journal->lost[cuzk_kind_index(facts->kind)] += result->is_lost;
     record(job);
-    const bool is_queued = queue_for_saving(job);
     pthread_mutex_unlock(&journal->lock);
-    if (!is_queued) cuzk_followed_free(job);
+    if (job->entry && cuzk_facts_are_of_failure(facts))
+        cuzk_journal_save(journal, job->entry, &job->submission.request);
+    free_followed(job);
 }
 
 void cuzk_journal_follow(cuzk_journal *journal, cuzk_submission *submission, const char *peer) {
     static const cuzk_job_observer observer = {on_begun, on_ended};
     const cuzk_request *request = &submission->request;
-    cuzk_followed *job = calloc(1, sizeof *job);
+    followed *job = calloc(1, sizeof *job);
     if (!job) return; /* the proof matters more than its record */
     job->journal = journal;
     job->submission = *submission;
@@ -130,4 +119,14 @@ void cuzk_journal_follow(cuzk_journal *journal, cuzk_submission *submission, con
     submission->observer = &observer;
     submission->release = on_released;
     submission->release_context = job;
+}
+
+void cuzk_journal_add(cuzk_journal *journal, const cuzk_job_facts *facts) {
+    followed job = {.journal = journal, .facts = *facts};
+    pthread_mutex_lock(&journal->lock);
+    job.facts.started_microseconds = choose_start(journal) - llround(facts->total_seconds * 1e6);
+    journal->lost[cuzk_kind_index(facts->kind)] += facts->state == CUZK_ENTRY_LOST;
+    record(&job);
+    pthread_mutex_unlock(&journal->lock);
+    cuzk_entry_release(job.entry);
 }

@@ -18,8 +18,12 @@ cuzk_status cuzk_journal_read(cuzk_journal **journal, const char *folder);
 /* Waits a few seconds at most for the disk. Its jobs must have ended. `journal` may be null. */
 void cuzk_journal_close(cuzk_journal *journal);
 
-/* Has the journal record the job that a submission starts. It takes over the submission's `release`. */
+/* Has the journal record the job that a submission starts. The submission's `release` then comes a little later, but
+ * still before any `done`. */
 void cuzk_journal_follow(cuzk_journal *journal, cuzk_submission *submission, const char *peer);
+
+/* Records work that has just ended without ever reaching the engine. Its start follows from its length. */
+void cuzk_journal_add(cuzk_journal *journal, const cuzk_job_facts *facts);
 
 /* Lists. */
 

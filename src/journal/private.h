@@ -2,26 +2,20 @@
 #ifndef CUZK_JOURNAL_PRIVATE_H
 #define CUZK_JOURNAL_PRIVATE_H
 
+#include "filecoin/owned_request.h"
 #include "journal/book.h"
 #include "journal/journal.h"
 #include "journal/saved.h"
 
 #include <pthread.h>
 
-/* A job that the journal follows. If it fails, this goes on to the writer with its request. */
-typedef struct cuzk_followed {
-    cuzk_journal *journal;
-    cuzk_submission submission; /* as it was given */
-    char *sectors, *peer;
-    bool has_begun;
-    cuzk_job_facts facts;
-    cuzk_entry *entry; /* the latest; null when out of memory */
-    uint64_t held_bytes;
-    STAILQ_ENTRY(cuzk_followed) link;
-} cuzk_followed;
-
-/* Releases its request too. */
-void cuzk_followed_free(cuzk_followed *job);
+/* A failed job's request, on its way to the writer. It is a copy, since some callers wait for theirs to be released. */
+typedef struct cuzk_unsaved {
+    cuzk_entry *entry;
+    cuzk_owned_request copy;
+    uint64_t bytes;
+    STAILQ_ENTRY(cuzk_unsaved) link;
+} cuzk_unsaved;
 
 struct cuzk_journal {
     char *folder; /* absolute, or null */
@@ -36,7 +30,7 @@ struct cuzk_journal {
     int64_t last_start;
     uint64_t lost[CUZK_KINDS];
     cuzk_saved_files saved;
-    STAILQ_HEAD(, cuzk_followed) unsaved;
+    STAILQ_HEAD(, cuzk_unsaved) unsaved;
     uint64_t unsaved_bytes;
 
     bool has_news;     /* for the writer */
@@ -61,5 +55,8 @@ void cuzk_journal_read_state(const cuzk_journal *journal, cuzk_journal_state *st
 /* writer.c */
 
 void *cuzk_journal_write_for_ever(void *journal);
+
+/* Copies a request for the writer to save, if there is room. It takes the lock. */
+void cuzk_journal_save(cuzk_journal *journal, cuzk_entry *entry, const cuzk_request *request);
 
 #endif

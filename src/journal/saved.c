@@ -1,8 +1,6 @@
 #include "journal/saved.h"
 
 #include "base/file.h"
-#include "base/numbers.h"
-#include "base/units.h"
 #include "engine/policy/terms.h"
 #include "filecoin/request_file.h"
 
@@ -39,13 +37,8 @@ bool cuzk_saved_files_have(const cuzk_saved_files *files, const cuzk_job_facts *
     return false;
 }
 
-/* No less than its file takes. */
-static uint64_t file_bytes_for(const cuzk_request *request) {
-    uint64_t bytes = request->vanilla_proof.length + request->randomness.length + request->comm_r_old.length +
-                     request->comm_r_new.length + request->comm_d_new.length;
-    for (size_t i = 0; i < request->vanilla_proof_count; i++)
-        bytes += request->vanilla_proofs[i].length + ITEM_BYTES;
-    return HEADING_BYTES + bytes / 3 * 4;
+uint64_t cuzk_saved_bytes_for(const cuzk_request *request) {
+    return HEADING_BYTES + request->vanilla_proof_count * ITEM_BYTES + cuzk_request_payload_bytes(request) / 3 * 4;
 }
 
 /* False if the name is none of ours. */
@@ -98,11 +91,8 @@ static void make_room(const char *folder, cuzk_kind kind, uint64_t needed_bytes,
 
 cuzk_status cuzk_saved_files_add(const char *folder, uint64_t room_bytes, const cuzk_job_facts *job,
                                  const cuzk_request *request) {
-    const uint64_t bytes = file_bytes_for(request);
+    const uint64_t bytes = cuzk_saved_bytes_for(request);
     struct statvfs disk;
-    if (bytes > room_bytes / 2)
-        return CUZK_FAIL(CUZK_ERR_INPUT, "its %s are over half of daemon.max_saved_bytes",
-                         cuzk_format_size(bytes).text);
     CUZK_TRY(cuzk_directory_make(folder_of_files(folder).text));
     make_room(folder, job->kind, bytes, room_bytes / 2);
     if (statvfs(folder, &disk) == 0 && disk.f_blocks && disk.f_bavail * disk.f_frsize < bytes + SPARE_DISK_BYTES)

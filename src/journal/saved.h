@@ -28,10 +28,13 @@ typedef struct {
 cuzk_saved_path cuzk_saved_path_of(const char *folder, cuzk_kind kind, int64_t started_microseconds);
 bool cuzk_saved_files_have(const cuzk_saved_files *files, const cuzk_job_facts *job);
 
+/* No less than its file takes. */
+uint64_t cuzk_saved_bytes_for(const cuzk_request *request);
+
 /* These two may block for as long as the disk does. A folder that cannot be read has no files. */
 void cuzk_saved_files_find(cuzk_saved_files *files, const char *folder);
 
-/* Deletes the oldest to make room. It must be the only writer. */
+/* Deletes the oldest to make room, of which the request may take half. It must be the only writer. */
 cuzk_status cuzk_saved_files_add(const char *folder, uint64_t room_bytes, const cuzk_job_facts *job,
                                  const cuzk_request *request);
 

@@ -1,14 +1,20 @@
 /* The journal's thread. The book is the truth, so whatever goes wrong with the file, writing it afresh mends it. */
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/numbers.h"
+#include "base/units.h"
+#include "engine/policy/terms.h"
 #include "journal/file.h"
 #include "journal/private.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <unistd.h>
 
-enum { RETRY_SECONDS = 2, LEAST_GROWTH_BYTES = 1 << 20 };
+enum {
+    RETRY_SECONDS = 2,
+    LEAST_GROWTH_BYTES = 1 << 20,
+    MAX_UNSAVED_BYTES = 256 << 20, /* outside the budget, while a slow disk catches up; sealing may fill half */
+};
 
 typedef struct {
     cuzk_journal *journal;
@@ -64,31 +70,74 @@ static void try_to_update_file(writer *self) {
     pthread_mutex_unlock(&journal->lock);
 }
 
-static void save_request(const writer *self, cuzk_followed *job) {
+static void forget_unsaved(cuzk_journal *journal, cuzk_unsaved *job) {
+    pthread_mutex_lock(&journal->lock);
+    journal->unsaved_bytes -= job->bytes;
+    pthread_mutex_unlock(&journal->lock);
+    cuzk_owned_request_free(&job->copy);
+    cuzk_entry_release(job->entry);
+    free(job);
+}
+
+static cuzk_status hand_over(cuzk_journal *journal, cuzk_entry *entry, const cuzk_request *request) {
+    const uint64_t bytes = cuzk_saved_bytes_for(request);
+    const uint64_t room = cuzk_is_sealing(entry->facts.kind) ? MAX_UNSAVED_BYTES / 2 : MAX_UNSAVED_BYTES;
+    if (bytes > journal->saved_bytes / 2)
+        return CUZK_FAIL(CUZK_ERR_INPUT, "its %s are over half of daemon.max_saved_bytes",
+                         cuzk_format_size(bytes).text);
+    cuzk_unsaved *job = calloc(1, sizeof *job);
+    if (!job) return CUZK_OUT_OF_MEMORY();
+    pthread_mutex_lock(&journal->lock);
+    const bool has_room = !journal->unsaved_bytes || journal->unsaved_bytes + bytes <= room;
+    journal->unsaved_bytes += job->bytes = bytes;
+    pthread_mutex_unlock(&journal->lock);
+    const cuzk_status status = has_room ? cuzk_owned_request_copy(&job->copy, request)
+                                        : CUZK_FAIL(CUZK_ERR_BUSY, "others still wait for the disk");
+    if (status != CUZK_OK) {
+        forget_unsaved(journal, job);
+        return status;
+    }
+    job->entry = cuzk_entry_keep(entry);
+    pthread_mutex_lock(&journal->lock);
+    STAILQ_INSERT_TAIL(&journal->unsaved, job, link);
+    cuzk_journal_wake_writer(journal);
+    pthread_mutex_unlock(&journal->lock);
+    return CUZK_OK;
+}
+
+static void log_not_saved(const cuzk_job_facts *facts) {
+    cuzk_log(CUZK_LOG_WARN, facts->job_id, "its request is not saved: %s", cuzk_error_message());
+}
+
+void cuzk_journal_save(cuzk_journal *journal, cuzk_entry *entry, const cuzk_request *request) {
+    if (journal->has_writer && journal->saved_bytes && hand_over(journal, entry, request) != CUZK_OK)
+        log_not_saved(&entry->facts);
+}
+
+static void save_request(const writer *self, cuzk_unsaved *job) {
     cuzk_journal *journal = self->journal;
     const cuzk_job_facts *facts = &job->entry->facts;
     const cuzk_status status =
-        self->has_loaded ? cuzk_saved_files_add(journal->folder, journal->saved_bytes, facts, &job->submission.request)
+        self->has_loaded ? cuzk_saved_files_add(journal->folder, journal->saved_bytes, facts, &job->copy.request)
                          : CUZK_FAIL(CUZK_ERR_IO, "%s cannot be used", journal->folder);
     if (status == CUZK_OK)
         cuzk_log(CUZK_LOG_INFO, facts->job_id, "its request is saved as %s",
                  cuzk_saved_path_of(journal->folder, facts->kind, facts->started_microseconds).text);
     else
-        cuzk_log(CUZK_LOG_WARN, facts->job_id, "its request is not saved: %s", cuzk_error_message());
+        log_not_saved(facts);
     cuzk_saved_files saved;
     cuzk_saved_files_find(&saved, journal->folder);
     pthread_mutex_lock(&journal->lock);
     journal->saved = saved;
-    journal->unsaved_bytes -= job->held_bytes;
     pthread_mutex_unlock(&journal->lock);
-    cuzk_followed_free(job);
+    forget_unsaved(journal, job);
 }
 
 /* The file comes first, and again after each request, since a request is slow to save. */
 static void do_round_unlocking(writer *self) {
     cuzk_journal *journal = self->journal;
     const bool may_update = isinf(self->retry_at) || cuzk_now() >= self->retry_at || journal->is_closing;
-    cuzk_followed *job = STAILQ_FIRST(&journal->unsaved);
+    cuzk_unsaved *job = STAILQ_FIRST(&journal->unsaved);
     if (job) STAILQ_REMOVE_HEAD(&journal->unsaved, link);
     journal->has_news = !STAILQ_EMPTY(&journal->unsaved);
     journal->disk_since = cuzk_now();

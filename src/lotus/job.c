@@ -50,6 +50,15 @@ static void give_back(cuzk_exchange *exchange) {
     exchange->result = NULL;
 }
 
+/* Empty if the connection has been reset. */
+cuzk_address_text cuzk_exchange_peer(const cuzk_exchange *exchange) {
+    struct sockaddr_storage name = {0};
+    socklen_t length = sizeof name;
+    if (getpeername(exchange->stream->fd, (struct sockaddr *)&name, &length) != 0) return (cuzk_address_text){""};
+    const cuzk_address address = cuzk_address_of((struct sockaddr *)&name, length);
+    return cuzk_address_format(&address);
+}
+
 /* From here on the engine charges for the request itself. */
 cuzk_status cuzk_exchange_submit(cuzk_exchange *exchange) {
     exchange->call.owned.request.request_id = exchange->job_name;
@@ -63,7 +72,9 @@ cuzk_status cuzk_exchange_submit(cuzk_exchange *exchange) {
         sem_init(&exchange->job_released, 0, 0);
         sem_init(&exchange->job_ended, 0, 0);
         cuzk_receipt receipt = {0};
-        const cuzk_status status = cuzk_engine_submit(engine_of(exchange), &receipt, &submission);
+        cuzk_submission followed = submission;
+        cuzk_journal_follow(exchange->worker->miner->lotus->journal, &followed, cuzk_exchange_peer(exchange).text);
+        const cuzk_status status = cuzk_engine_submit(engine_of(exchange), &receipt, &followed);
         exchange->ticket = receipt.ticket;
         if (status != CUZK_ERR_BUSY) return status;
         CUZK_TRY(cuzk_pause(FULL_QUEUE_SECONDS, exchange->stream->fd));

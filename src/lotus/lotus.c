@@ -53,7 +53,8 @@ cuzk_status cuzk_lotus_open(cuzk_lotus **out, const cuzk_config *config) {
     return CUZK_OK;
 }
 
-cuzk_status cuzk_lotus_start(cuzk_lotus *lotus, cuzk_engine *engine) {
+cuzk_status cuzk_lotus_start(cuzk_lotus *lotus, cuzk_engine *engine, cuzk_journal *journal) {
+    lotus->journal = journal;
     lotus->engine = engine;
     CUZK_TRY(cuzk_thread_port_start(lotus->port, cuzk_lotus_serve, lotus));
     for (; lotus->started_miners < lotus->infos.count; lotus->started_miners++) {

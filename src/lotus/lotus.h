@@ -4,7 +4,7 @@
 #define CUZK_LOTUS_LOTUS_H
 
 #include "config/config.h"
-#include "engine/engine.h"
+#include "journal/journal.h"
 #include "lotus/miner_api.h"
 #include "net/thread_port.h"
 
@@ -14,7 +14,7 @@ typedef struct cuzk_lotus cuzk_lotus;
 cuzk_status cuzk_lotus_open(cuzk_lotus **lotus, const cuzk_config *config);
 
 /* From now on it keeps trying to join the miners, and serves them. */
-cuzk_status cuzk_lotus_start(cuzk_lotus *lotus, cuzk_engine *engine);
+cuzk_status cuzk_lotus_start(cuzk_lotus *lotus, cuzk_engine *engine, cuzk_journal *journal);
 
 /* The next three take null. */
 

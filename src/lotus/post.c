@@ -2,6 +2,7 @@
 #include "lotus/private.h"
 
 #include "base/clock.h"
+#include "base/number_list.h"
 #include "lotus/vanilla.h"
 #include "net/json.h"
 
@@ -80,6 +81,41 @@ static cuzk_status write_window(const cuzk_exchange *exchange, const cuzk_vanill
     return CUZK_OK;
 }
 
+/* Null when out of memory. With `vanilla`, only those that were given up. */
+static char *list_sectors(const cuzk_lotus_call *call, const cuzk_vanilla *vanilla) {
+    uint64_t *numbers = calloc(call->sector_count, sizeof *numbers);
+    if (!numbers) return NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < call->sector_count; i++)
+        if (!vanilla || !cuzk_vanilla_proofs(vanilla)[i].data) numbers[count++] = call->sectors[i].challenged.number;
+    char *text = cuzk_number_list_text(numbers, count);
+    free(numbers);
+    return text;
+}
+
+/* A PoSt that ends while its sectors are being read never becomes a job of the engine, but belongs in the journal. */
+static void record_unproved(const cuzk_exchange *exchange, const cuzk_vanilla *vanilla, cuzk_status status,
+                            double seconds) {
+    const cuzk_lotus_call *call = &exchange->call;
+    const cuzk_circuit_id circuit = cuzk_lotus_call_circuit(call);
+    const cuzk_address_text peer = cuzk_exchange_peer(exchange);
+    char *sectors = list_sectors(call, NULL), *skipped = status == CUZK_OK ? list_sectors(call, vanilla) : NULL;
+    if (skipped) cuzk_error_set("no sound copy could be read of these sectors, so they are skipped: %s", skipped);
+    const cuzk_job_facts facts = {.kind = circuit.kind,
+                                  .state = status == CUZK_ERR_CANCELLED ? CUZK_ENTRY_LOST : CUZK_ENTRY_FAILED,
+                                  .registered_proof = call->owned.request.registered_proof,
+                                  .miner_id = call->owned.request.miner_id,
+                                  .total_seconds = seconds,
+                                  .job_id = exchange->job_name,
+                                  .circuit = cuzk_circuit_describe(circuit)->name,
+                                  .sectors = sectors ? sectors : "",
+                                  .peer = peer.text,
+                                  .cause = cuzk_error_message()};
+    cuzk_journal_add(exchange->worker->miner->lotus->journal, &facts);
+    free(skipped);
+    free(sectors);
+}
+
 cuzk_status cuzk_post_serve(cuzk_exchange *exchange, yajl_gen json) {
     cuzk_miner *miner = exchange->worker->miner;
     const cuzk_lotus_call *call = &exchange->call;
@@ -88,6 +124,7 @@ cuzk_status cuzk_post_serve(cuzk_exchange *exchange, yajl_gen json) {
     snprintf(exchange->job_name, sizeof exchange->job_name, "lotus-%s-%s-%" PRIu64,
              cuzk_miner_facts_of(miner).actor.text, is_winning ? "winning" : "window",
              call->sectors->challenged.number);
+    const double began = cuzk_now();
     cuzk_vanilla *vanilla = NULL;
     miner->lotus->posts_in_hand++;
     cuzk_status status = cuzk_exchange_reserve(exchange, call->sector_count * cuzk_post_proof_bytes(circuit));
@@ -95,6 +132,7 @@ cuzk_status cuzk_post_serve(cuzk_exchange *exchange, yajl_gen json) {
         status = cuzk_vanilla_new(&vanilla, &miner->lotus->config->lotus, miner->info, call, exchange->stream->fd);
     if (status == CUZK_OK) status = gather_and_prove(exchange, vanilla);
     if (status == CUZK_OK) status = (is_winning ? write_winning : write_window)(exchange, vanilla, json);
+    if (!exchange->ticket) record_unproved(exchange, vanilla, status, cuzk_now() - began);
     miner->lotus->posts_in_hand--;
     cuzk_vanilla_free(vanilla);
     return status;

@@ -53,6 +53,7 @@ struct cuzk_lotus {
     cuzk_thread_port *port;
     cuzk_address announced;
     cuzk_engine *engine;
+    cuzk_journal *journal;
     int stop_pipe[2]; /* its second end is closed to stop the miners' threads */
     atomic_uint posts_in_hand;
 };
@@ -93,6 +94,8 @@ cuzk_status cuzk_exchange_await(cuzk_exchange *exchange, int abort_fd);
 
 /* That of a job that succeeded, in base64, for the caller to free. Null when out of memory. */
 char *cuzk_exchange_proof_text(const cuzk_exchange *exchange);
+
+cuzk_address_text cuzk_exchange_peer(const cuzk_exchange *exchange);
 
 void cuzk_exchange_end(cuzk_exchange *exchange);
 

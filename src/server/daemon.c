@@ -47,7 +47,7 @@ static void finish_opening(cuzk_daemon *daemon) {
         daemon->failure =
             cuzk_status_port_serve(&daemon->status_port, daemon->services.engine, daemon->services.journal);
     if (daemon->failure == CUZK_OK && daemon->lotus)
-        daemon->failure = cuzk_lotus_start(daemon->lotus, daemon->services.engine);
+        daemon->failure = cuzk_lotus_start(daemon->lotus, daemon->services.engine, daemon->services.journal);
     daemon->phase = daemon->failure == CUZK_OK ? CUZK_DAEMON_SERVING : CUZK_DAEMON_STOPPING;
     if (daemon->failure == CUZK_OK)
         cuzk_grpc_server_resume(daemon->grpc);

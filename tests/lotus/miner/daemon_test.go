@@ -67,6 +67,10 @@ func (d *daemon) run(status int, words ...string) string {
 	return output
 }
 
+func (d *daemon) jobs() string {
+	return runProgram(d.t, 0, nil, cuzk, "jobs", "--json", "--addr", d.socket())
+}
+
 // start keeps the workers' port for the next start. Unless the daemon is killed, it must end cleanly with the test.
 func (d *daemon) start() {
 	d.t.Helper()

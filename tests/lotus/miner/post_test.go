@@ -2,6 +2,7 @@ package miner
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"syscall"
@@ -18,6 +19,7 @@ func TestPostIsProvedFromSealedAndUpdatedSectors(t *testing.T) {
 	d := join(m, keysIn(postKeys), "window_post")
 	m.proveWindow(t.Context(), window, sectors).assertValid(t, cuzk, window, postKeys)
 	assertHas(t, runProgram(t, 0, nil, cuzk, "metrics", "--addr", d.socket()), `cuzk_proofs_completed{proof_kind="window_post"} 1`)
+	assertHas(t, d.jobs(), `"state": "completed"`, `"peer": "127.0.0.1:`)
 	assertHas(t, m.proveWinning(t.Context()).err, "the miner tried to do this itself")
 }
 
@@ -80,6 +82,7 @@ func TestAHungNodeCostsOnlyItsOwnSectors(t *testing.T) {
 		t.Fatalf("the hung node was asked %d times", reads)
 	}
 	d.awaitLog("no answer came in time(?s:.*)50 of 60 sectors are skipped")
+	assertHas(t, d.jobs(), `"state": "failed"`, fmt.Sprintf("they are skipped: %d", sectors[0].info.SectorNumber))
 }
 
 func TestThePartitionHasATimeLimit(t *testing.T) {
@@ -103,6 +106,7 @@ func TestAMinerThatGivesUpEndsTheReads(t *testing.T) {
 	cancel()
 	<-result
 	d.awaitLog("the caller has left")
+	assertHas(t, d.jobs(), `"state": "lost"`)
 }
 
 func TestADrainFinishesTheSlowPostAndTakesNoMore(t *testing.T) {
