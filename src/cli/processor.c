@@ -3,10 +3,12 @@
 #include "cli/remote.h"
 
 static double patience_seconds = 600;
+static cuzk_number max_task = {.value = 256 << 20, .min = 1};
 
 static const cuzk_option options[] = {
     {"wait", 0, "DURATION", cuzk_read_duration, &patience_seconds,
      "how long a task waits for a daemon that is away or full [10m]"},
+    {"max-task", 0, "SIZE", cuzk_read_size, &max_task, "the longest line to take [256MiB]"},
     {0},
 };
 
@@ -15,7 +17,8 @@ static cuzk_status new_client(cuzk_client **client) {
 }
 
 static cuzk_status run(cuzk_invocation *call) {
-    return cuzk_processor_run(&(cuzk_processor_settings){call->operands[0], new_client, patience_seconds});
+    return cuzk_processor_run(
+        &(cuzk_processor_settings){call->operands[0], new_client, patience_seconds, max_task.value});
 }
 
 const cuzk_command cuzk_command_processor = {

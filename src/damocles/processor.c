@@ -3,6 +3,7 @@
 #include "base/aside.h"
 #include "base/log.h"
 #include "base/numbers.h"
+#include "base/units.h"
 #include "damocles/task.h"
 
 #include <inttypes.h>
@@ -11,7 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_TASKS = 64, MAX_LINE_MIB = 256, RETRY_SECONDS = 1 };
+enum { MAX_TASKS = 64, RETRY_SECONDS = 1 };
 
 typedef struct {
     const cuzk_processor_settings *settings;
@@ -27,15 +28,15 @@ typedef struct {
 static pthread_mutex_t input_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* False at the end of the input. A line past the limit, or past what memory allows, is read to its end but cut. */
-static bool read_line(line *out) {
+static bool read_line(line *out, uint64_t limit) {
     *out = (line){0};
     size_t capacity = 0;
     int character;
     pthread_mutex_lock(&input_lock);
     while ((character = getc_unlocked(stdin)) != EOF && character != '\n') {
         if (out->length == capacity && !out->is_cut) {
-            capacity = cuzk_max(2 * capacity, 4096);
-            uint8_t *larger = capacity <= MAX_LINE_MIB * CUZK_MIB ? realloc(out->data, capacity) : NULL;
+            capacity = cuzk_min(cuzk_max(2 * capacity, 4096), limit);
+            uint8_t *larger = capacity > out->length ? realloc(out->data, capacity) : NULL;
             if (larger) out->data = larger;
             out->is_cut = !larger;
         }
@@ -84,7 +85,9 @@ static void serve_line(const processor *it, line input) {
     Cuzk__V1__AwaitProofResponse *result = NULL;
     cuzk_status status = cuzk_damocles_task_read(&task, (cuzk_bytes){input.data, input.length});
     free(input.data);
-    if (input.is_cut) status = CUZK_FAIL(CUZK_ERR_INPUT, "the line is longer than %d MiB or than memory", MAX_LINE_MIB);
+    if (input.is_cut)
+        status = CUZK_FAIL(CUZK_ERR_INPUT, "the task is longer than --max-task, which is %s, or than memory",
+                           cuzk_format_size(it->settings->max_task_bytes).text);
     char name[96];
     cuzk_request *request = &task.owned.request;
     if (it->kind == CUZK_KIND_POREP)
@@ -108,9 +111,10 @@ static void serve_line(const processor *it, line input) {
 
 /* Each thread takes the next line when it is free, so at most MAX_TASKS are in memory. */
 static cuzk_status serve_lines(void *context) {
-    for (line input; read_line(&input);)
+    const processor *it = context;
+    for (line input; read_line(&input, it->settings->max_task_bytes);)
         if (input.length || input.is_cut)
-            serve_line(context, input);
+            serve_line(it, input);
         else
             free(input.data);
     return CUZK_OK;

@@ -8,6 +8,7 @@ typedef struct {
     const char *stage;                               /* "c2" or "snap_prove" */
     cuzk_status (*new_client)(cuzk_client **client); /* called from many threads */
     double patience_seconds;                         /* how long a task waits for a daemon that is away or full */
+    uint64_t max_task_bytes;
 } cuzk_processor_settings;
 
 /* Returns once standard input has ended and every task has its answer. */

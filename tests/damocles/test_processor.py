@@ -75,9 +75,11 @@ class Lines(Case):
                 (line(2, c2_task() | {"c1out": "text"}), "task.c1out: found a string where an object belongs"),
                 ('{"task":{"sector_id":-1},"id":3}\r\n', "task.sector_id"),
                 ('{"id":4,"task":{"c1out":{"cut\n', "not valid JSON"),
-                ('{"id":5,"task":"' + "x" * (256 << 20) + '"}\n', "longer than 256 MiB"),
+                ('{"id":5,"task":"' + "x" * (5 << 20) + '"}\n', "longer than --max-task, which is 5.0 MiB"),
                 (line(2**64 - 1, None).strip(), "found null"),
             ],
+            "--max-task",
+            "5MiB",
         )
         self.assert_errors(
             "snap_prove",
