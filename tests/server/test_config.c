@@ -250,11 +250,29 @@ static void a_client_finds_the_daemon_where_the_file_puts_it(void **state) {
     assert_string_equal(found.path, usual);
 }
 
+static void the_lotus_table_turns_the_workers_on(void **state) {
+    (void)state;
+    assert_ok(read_text("[daemon]\n[srs]\n"));
+    assert_false(cuzk_lotus_is_on(&config.lotus) || config.note_count);
+    assert_ok(read_text("[lotus]\n"));
+    assert_true(cuzk_lotus_is_on(&config.lotus));
+    assert_memory_equal(config.lotus.tasks, ((bool[]){true, false, false}), sizeof config.lotus.tasks);
+    assert_ok(read_text("[lotus]\nenabled = false\ntasks = ['WindowPoSt', 'winning_post']\n"));
+    assert_false(cuzk_lotus_is_on(&config.lotus));
+    assert_memory_equal(config.lotus.tasks, ((bool[]){false, true, true}), sizeof config.lotus.tasks);
+    assert_ok(cuzk_config_set(&config, "lotus.enabled", "true"));
+    assert_true(cuzk_lotus_is_on(&config.lotus));
+    assert_ok(cuzk_config_set(&config, "daemon.state_dir", "/var/lib/cuzk"));
+    cuzk_config_read_environment(&config);
+    assert_string_equal(config.lotus.state_dir, "/var/lib/cuzk/lotus");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(every_key_of_the_rust_daemon_acts_or_is_named),
         scratch_test(our_own_keys_act),
         scratch_test(a_flag_takes_a_value_as_the_file_has_it),
+        scratch_test(the_lotus_table_turns_the_workers_on),
         scratch_test(unknown_keys_are_named),
         scratch_test(a_bad_value_gives_its_line),
         scratch_test(a_file_saved_on_windows_reads_the_same),

@@ -32,7 +32,7 @@ func newDaemon(m *miner, keys []string, tasks string, settings ...string) *daemo
 	d := &daemon{t: m.t, folder: folder, secrets: []string{m.adminToken, m.workersToken, m.readToken},
 		environment: []string{"MINER_API_INFO=" + m.apiInfo(), "XDG_STATE_HOME=" + folder}}
 	d.options = slices.Concat(keys, []string{"-c", os.DevNull, "-l", d.socket(), "--device", "cpu", "--lotus"})
-	d.set("lotus.listen=127.0.0.1:0")
+	d.set("lotus.listen=127.0.0.1:0", "srs.preload_winning=false")
 	if tasks != "" {
 		d.set("lotus.tasks=" + tasks)
 	}

@@ -19,7 +19,7 @@ func TestAWorkerIsThereOnlyWhileItsKeyIs(t *testing.T) {
 	m := newMiner(t)
 	m.addNode(window.sectors()...)
 	keys := t.TempDir()
-	d := newDaemon(m, keysIn(keys), "sealing,window_post", "srs.preload_winning=false")
+	d := newDaemon(m, keysIn(keys), "sealing,window_post")
 	d.start()
 	d.awaitLog("the window_post worker is not at the service of f02475196: .*" + keys)
 	m.awaitWorkers(0)

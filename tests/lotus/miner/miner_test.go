@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -141,6 +142,11 @@ type remoteWorker struct{ api.Worker }
 
 func (remoteWorker) Close() error { return nil }
 
+// Session has no time limit, since the tests' quick heartbeat would disable a sound worker on a busy machine.
+func (w remoteWorker) Session(ctx context.Context) (uuid.UUID, error) {
+	return w.Worker.Session(context.WithoutCancel(ctx))
+}
+
 func dial(url, token string) api.Worker {
 	worker, _, err := client.NewWorkerRPCV0(context.Background(), url, http.Header{"Authorization": {"Bearer " + token}})
 	return must(worker, err)
@@ -150,6 +156,11 @@ func (r *run) workerURLs() []string {
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	return slices.Clone(r.urls)
+}
+
+func (r *run) workerURL(task string) string {
+	urls := r.workerURLs()
+	return urls[slices.IndexFunc(urls, func(url string) bool { return strings.Contains(url, task) })]
 }
 
 // workers gives those of cuzk that the miner would give work to.

@@ -7,7 +7,10 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -46,7 +49,7 @@ func TestMalformedCallsAreNamed(t *testing.T) {
 	t.Parallel()
 	m := newMiner(t)
 	join(m, devKeys, "sealing,window_post")
-	sealing, post := m.workerURLs()[0], m.workerURLs()[1]
+	sealing, post := m.workerURL("sealing"), m.workerURL("window_post")
 	const ref = `{"ID":{"Miner":1,"Number":2},"ProofType":5}`
 	sector := fmt.Sprintf(`{"SealProof":5,"SectorNumber":1,"SealedCID":{"/":"%s"},"Challenge":[1],"Update":false}`, window.sectors()[0].info.SealedCID)
 	call := func(method, parameters string) string {
@@ -68,6 +71,20 @@ func TestMalformedCallsAreNamed(t *testing.T) {
 	} {
 		assertHas(t, send(t, each[0], m.workersToken, len(each[1]), each[1]), each[2])
 	}
+}
+
+func TestTheAllowListGuardsThePortAndIsReloaded(t *testing.T) {
+	t.Parallel()
+	m := newMiner(t)
+	d := newDaemon(m, devKeys, "")
+	config := filepath.Join(d.folder, "cuzk.toml")
+	d.options = append(d.options, "-c", config)
+	check(os.WriteFile(config, []byte("[daemon]\nallow = ['127.0.0.2']\n[lotus]\n"), 0o600))
+	d.start()
+	d.awaitLog("refused 127.0.0.1, which is not in daemon.allow(?s:.*)the miner cannot call")
+	check(os.WriteFile(config, []byte("[daemon]\nallow = ['127.0.0.1']\n[lotus]\n"), 0o600))
+	d.signal(syscall.SIGHUP)
+	m.awaitWorkers(1)
 }
 
 func TestIdleStrangersDoNotKeepTheMinerOut(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"syscall"
 	"testing"
 )
@@ -119,8 +118,7 @@ func TestADrainFinishesTheSlowPostAndTakesNoMore(t *testing.T) {
 	eventually(t, "a read", func() bool { return slow.reads.Load() > 0 })
 	d.signal(syscall.SIGTERM)
 	m.awaitWorkers(0)
-	url := m.workerURLs()[slices.IndexFunc(m.workerURLs(), func(url string) bool { return strings.Contains(url, "sealing") })]
-	_, err := dial(url, m.workersToken).SealCommit2(t.Context(), porep.ref(5), porep.c1())
+	_, err := dial(m.workerURL("sealing"), m.workersToken).SealCommit2(t.Context(), porep.ref(5), porep.c1())
 	assertHas(t, err, "draining")
 	release()
 	(<-result).assertValid(t, cuzk, window, postKeys)
