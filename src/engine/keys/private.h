@@ -27,8 +27,8 @@ typedef struct {
     uint64_t generation;
     bool running, filling;
     atomic_bool stop_filling;
-    bool stale;          /* to be dropped as soon as it is idle */
-    bool announced;      /* it has been usable */
+    bool stale;     /* to be dropped as soon as it is idle */
+    bool announced; /* it has been usable */
     /* Steps and fills change these outside the lock, so each advance reads them once. */
     bool is_whole, streams_from_file;
     double began;        /* to be wanted */
