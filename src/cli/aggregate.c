@@ -60,8 +60,6 @@ static cuzk_status load_keys(aggregating *job) {
 static cuzk_status aggregate(aggregating *job, const cuzk_invocation *call) {
     const double start = cuzk_now();
     CUZK_TRY(cuzk_output_check(output));
-    if (cuzk_same_file(cuzk_srs_path_in(job->host.config->params_dir).text, output))
-        return CUZK_FAIL(CUZK_ERR_INPUT, "%s would replace the SRS", output);
     for (size_t i = 0; i < call->operand_count; i++)
         CUZK_TRY(read_proof(&job->proofs[i], call->operands[i]));
     CUZK_TRY(load_srs(job, 0));

@@ -93,9 +93,9 @@ class Commands(Sectors):
             self.assertIn(message, error(*self.aggregating([self.requests[0], other])))
 
     def test_no_input_is_replaced(self) -> None:
-        for victim in self.requests[0], self.requests[2].with_suffix(".proof"):
+        for victim in self.requests[0], self.requests[2].with_suffix(".proof"), self.srs, *self.keys.glob("*.vk"):
             self.assertIn("would replace", error(*self.aggregating(self.requests), "-o", victim))
-        self.assertIn("would replace", error(*self.aggregating(self.requests), "-o", self.srs))
+        self.assertIn("it is a folder", error(*self.aggregating(self.requests), "-o", self.folder))
 
     def test_faults_of_the_srs(self) -> None:
         self.assertIn("not the published SRS", error("aggregate", *self.requests, *self.options))

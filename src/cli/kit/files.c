@@ -54,7 +54,16 @@ cuzk_status cuzk_proof_path_in(cuzk_path *path, const char *folder, const char *
     return cuzk_path_format(path, "%s/%.*s.proof", folder, (int)length, name);
 }
 
+static bool is_named_like_a_key(const char *path) {
+    const char *dot = strrchr(path, '.');
+    return dot && (strcmp(dot, ".params") == 0 || strcmp(dot, ".vk") == 0 || strcmp(dot, ".srs") == 0);
+}
+
 cuzk_status cuzk_output_check(const char *path) {
+    struct stat present;
+    const bool exists = stat(path, &present) == 0;
+    if (exists && S_ISDIR(present.st_mode)) return CUZK_FAIL(CUZK_ERR_IO, "cannot write %s: it is a folder", path);
+    if (exists && is_named_like_a_key(path)) return CUZK_FAIL(CUZK_ERR_INPUT, "%s would replace a key", path);
     cuzk_path folder;
     CUZK_TRY(cuzk_path_format(&folder, "%s", path));
     if (access(path, W_OK) == 0 || access(dirname(folder.text), W_OK | X_OK) == 0) return CUZK_OK;

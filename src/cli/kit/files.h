@@ -21,7 +21,7 @@ bool cuzk_same_file(const char *left, const char *right);
 /* FOLDER/NAME.proof, for a request file named NAME or NAME.json. */
 cuzk_status cuzk_proof_path_in(cuzk_path *path, const char *folder, const char *request);
 
-/* Finds out before the long work whether its result could be written to this file. */
+/* Finds out before the long work whether its result could be written to this file, and refuses a key's. */
 cuzk_status cuzk_output_check(const char *path);
 
 extern const cuzk_option cuzk_request_options[];    /* --miner-id and --sector-number */
