@@ -7,9 +7,10 @@ function(lotus_test name labels)
     "CUZK_PROGRAM=$<TARGET_FILE:cuzk>;CUZK_SHARED_KEYS=${PROJECT_BINARY_DIR}/tests/e2e/keys")
 endfunction()
 
-lotus_test(workers threads -skip=Reference)
+lotus_test(workers threads "-skip=Reference|NonInteractive")
 lotus_test(reference "reference;heavy" -run=Reference)
-set_tests_properties(lotus_reference PROPERTIES FIXTURES_REQUIRED porep_keys)
+lotus_test(non_interactive "reference;heavy;slow" -run=NonInteractive)
+set_tests_properties(lotus_reference lotus_non_interactive PROPERTIES FIXTURES_REQUIRED porep_keys)
 
 if(CUZK_PYTHON)
   cuzk_test(lotus_routes LABELS heavy COMMAND ${CMAKE_COMMAND} -E env CUZK_PROGRAM=$<TARGET_FILE:cuzk>
