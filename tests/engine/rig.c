@@ -202,6 +202,12 @@ void install_srs(size_t proofs) {
     assert_ok(cuzk_srs_generate_file(&alone, path.text, RIG_SEED, proofs));
 }
 
+void rig_start_two_with(cuzk_circuit_id circuit) {
+    rig.gpu_count = 2;
+    rig_start();
+    assert_ok(cuzk_engine_load(rig.engine, circuit));
+}
+
 void rig_start_on_files(void) {
     rig.settings.dev_keys = false;
     rig.settings.params_dir = scratch_path("keys");

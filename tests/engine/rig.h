@@ -69,6 +69,9 @@ void install(cuzk_circuit_id id);
 void install_srs(size_t proofs);
 void rig_start_on_files(void);
 
+/* Two GPUs that both hold the key, so that its first job goes to GPU 0 rather than to whichever is ready first. */
+void rig_start_two_with(cuzk_circuit_id circuit);
+
 /* Valid until the next call. */
 const cuzk_snapshot *look(void);
 const cuzk_job_view *job_view(const call *asked);

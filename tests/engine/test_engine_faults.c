@@ -51,8 +51,7 @@ static void a_key_spoiled_in_memory_is_reloaded_once(void **state) {
 
 static void a_retry_goes_to_another_device(void **state) {
     (void)state;
-    rig.gpu_count = 2;
-    rig_start();
+    rig_start_two_with(WINDOW);
     rig.gpus[0].flips = INT_MAX;
     const call *job = submit(WINDOW, 0);
     assert_proved(job);
@@ -185,8 +184,7 @@ static void a_failed_warm_up_is_reported(void **state) {
 
 static void witnesses_are_pinned_through_a_device_that_is_left(void **state) {
     (void)state;
-    rig.gpu_count = 2;
-    rig_start();
+    rig_start_two_with(SMALL_POREP);
     rig.gpus[0].error = CUZK_ERR_DEVICE_LOST;
     rig.gpus[0].errors[CALL_QUOTIENT] = 1;
     assert_failed(submit(SMALL_POREP, 0), CUZK_ERR_DEVICE_LOST, "injected fault");

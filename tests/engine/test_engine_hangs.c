@@ -129,9 +129,8 @@ static void a_hung_driver_is_noticed_with_no_job_at_all(void **state) {
 
 static void another_device_takes_over_from_a_stalled_one(void **state) {
     (void)state;
-    rig.gpu_count = 2;
     rig.settings.stall_seconds = 1;
-    rig_start();
+    rig_start_two_with(WINDOW);
     const call *job = hang_device_0(WINDOW);
     assert_proved(job);
     assert_int_equal(job_view(job)->partitions[0].device, 1);
