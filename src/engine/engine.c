@@ -39,7 +39,7 @@ void cuzk_engine_advance(cuzk_engine *engine) {
         ask_each_stage(engine);
     } while (engine->needs_advance);
     cuzk_error_restore(message);
-    if (CUZK_CHECKS_INVARIANTS) {
+    if (cuzk_checks_invariants()) {
         cuzk_keys_check_invariants(engine);
         cuzk_jobs_check_invariants(engine, began);
     }

@@ -134,16 +134,18 @@ static inline double cuzk_engine_now(const cuzk_engine *engine) {
 
 /* invariants.c. Debug and sanitizer builds check these, and abort. */
 
+static inline bool cuzk_checks_invariants(void) {
 #ifdef CUZK_CHECK_INVARIANTS
-enum { CUZK_CHECKS_INVARIANTS = true };
+    return true;
 #else
-enum { CUZK_CHECKS_INVARIANTS = false };
+    return false;
 #endif
+}
 
 _Noreturn void cuzk_invariant_broken(const char *condition, const char *file, int line);
 
 #define CUZK_INVARIANT(condition)                                                                                      \
-    (CUZK_CHECKS_INVARIANTS && !(condition) ? cuzk_invariant_broken(#condition, __FILE__, __LINE__) : (void)0)
+    (cuzk_checks_invariants() && !(condition) ? cuzk_invariant_broken(#condition, __FILE__, __LINE__) : (void)0)
 
 /* lifecycle.c */
 
