@@ -40,7 +40,7 @@ struct cuzk_miner {
 
     pthread_mutex_t lock; /* for the rest */
     cuzk_miner_facts facts;
-    uint8_t vouched[CUZK_VOUCHED_TOKENS][SHA256_DIGEST_LENGTH]; /* a ring of digests, for this session of the miner */
+    uint8_t vouched[CUZK_VOUCHED_TOKENS][SHA256_DIGEST_LENGTH]; /* a ring of digests, until the miner restarts */
     unsigned vouched_count;
 };
 
