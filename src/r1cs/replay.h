@@ -5,16 +5,16 @@
 #include "base/pool.h"
 #include "r1cs/tape.h"
 
-/* Writes all of one placement's slots, given those that it reads from outside. Returns the label of the first assertion
- * that failed, which lives as long as the circuit, or null. */
-const char *cuzk_replay_placement(const cuzk_witness *witness, const cuzk_circuit *circuit, uint32_t index,
-                                  const cuzk_advice *advice);
-
 /* What a witness gives one placement, and learns from it. */
 typedef struct {
     cuzk_advice advice;
-    const char *fault; /* set to the result of cuzk_replay_placement */
+    const char *fault; /* set to the label of the first assertion that failed, which the circuit owns, or to null */
 } cuzk_replay_step;
+
+/* Writes all the slots of `count` placements from `first` on, with a step each, given the slots that they read from
+ * outside. They are at most CUZK_HASHER_LANES, and read nothing of each other's. */
+void cuzk_replay_together(const cuzk_witness *witness, const cuzk_circuit *circuit, uint32_t first,
+                          cuzk_replay_step *steps, unsigned count);
 
 /* Writes a whole witness, even if assertions fail. The first `count` placements, at least one, replay with a step each.
  * Any others must be the same template as the last of these, reading the same outside variables, and become copies

@@ -1,19 +1,26 @@
-/* The machine that runs one tape. */
+/* The machine that runs one tape. It stops at each hash, so that several machines can hash together. */
 #include "r1cs/tape.h"
 
 #include "base/numbers.h"
-#include "crypto/poseidon.h"
+#include "crypto/hashers.h"
 #include "r1cs/refs.h"
 #include "r1cs/replay.h"
 #include "r1cs/rows.h"
+
+#include <string.h>
+
+enum { REMEMBERED_HASHES = 1024 };
 
 typedef struct {
     const cuzk_witness *witness;
     const cuzk_circuit *circuit;
     const cuzk_placement *placement;
-    const cuzk_advice *advice;
-    uint32_t next_bit; /* the slot to append at */
+    cuzk_replay_step *step;
+    const cuzk_tape *tape;
+    const uint32_t *code; /* the next operation */
+    uint32_t next_bit;    /* the slot to append at */
     uint32_t registers[CUZK_TAPE_REGISTERS];
+    uint32_t hashes[REMEMBERED_HASHES]; /* by their inputs: where on the tape their operands are, or 0 */
 } machine;
 
 /* For a count from 1 to 64. */
@@ -67,7 +74,7 @@ static inline uint32_t read_bits(const machine *m, cuzk_ref first, unsigned coun
 }
 
 static const void *advice_at(const machine *m, cuzk_advice_address address) {
-    return (const char *)m->advice->records[address >> CUZK_ADDRESS_SHIFT] + low_bits(address, CUZK_ADDRESS_SHIFT);
+    return (const char *)m->step->advice.records[address >> CUZK_ADDRESS_SHIFT] + low_bits(address, CUZK_ADDRESS_SHIFT);
 }
 
 static cuzk_fr row_product(const machine *m, uint32_t row) {
@@ -114,15 +121,8 @@ static void append_bits_of(machine *m, const cuzk_fr *value, unsigned count) {
     if (count % 64) append(m, low_bits(limbs[count / 64], count % 64), count % 64);
 }
 
-static void run_poseidon(const machine *m, const uint32_t *at, unsigned count) {
-    cuzk_fr inputs[CUZK_POSEIDON_MAX_WIDTH];
-    for (unsigned i = 2; i < count; i++)
-        inputs[i - 2] = *wide(m, at[i]);
-    cuzk_poseidon_trace(wide(m, at[0]), (cuzk_poseidon_kind)at[1], inputs);
-}
-
 /* False if the operation is an assertion that fails. */
-static bool run_field(machine *m, cuzk_op op, const uint32_t *at, unsigned count) {
+static bool run_field(machine *m, cuzk_op op, const uint32_t *at) {
     switch (op) {
     case CUZK_OP_BITS_OF_ADVICE:
         append(m, low_bits(*(const uint32_t *)advice_at(m, at[0]) >> at[1], at[2]), at[2]);
@@ -145,9 +145,6 @@ static bool run_field(machine *m, cuzk_op op, const uint32_t *at, unsigned count
     case CUZK_OP_PRODUCT:
         *wide(m, at[0]) = row_product(m, at[1]);
         return true;
-    case CUZK_OP_POSEIDON:
-        run_poseidon(m, at, count);
-        return true;
     case CUZK_OP_ASSERT_EQUAL:
         return cuzk_fr_equal(*wide(m, at[1]), *wide(m, at[2]));
     default:
@@ -155,20 +152,82 @@ static bool run_field(machine *m, cuzk_op op, const uint32_t *at, unsigned count
     }
 }
 
-const char *cuzk_replay_placement(const cuzk_witness *witness, const cuzk_circuit *circuit, uint32_t index,
-                                  const cuzk_advice *advice) {
-    const cuzk_placement *placement = &circuit->placements[index];
-    const cuzk_tape *tape = circuit->templates[placement->template_index].tape;
-    machine m = {witness, circuit, placement, advice, placement->bit, {0}};
-    const char *fault = NULL;
-    for (const uint32_t *code = tape->code, *end = code + tape->length; code < end;) {
-        const cuzk_op op = (cuzk_op)low_bits(*code, CUZK_OP_COUNT_SHIFT);
-        const unsigned count = *code++ >> CUZK_OP_COUNT_SHIFT;
-        if (op <= CUZK_OP_WORD_MAJORITY)
-            m.registers[code[0]] = run_word(&m, op, code, count);
-        else if (!run_field(&m, op, code, count) && !fault)
-            fault = tape->labels + code[0];
-        code += count;
+static bool same_hash(const machine *m, const uint32_t *a, const uint32_t *b, unsigned count) {
+    if (a[1] != b[1]) return false;
+    for (unsigned i = 2; i < count; i++)
+        if (!cuzk_fr_equal(*wide(m, a[i]), *wide(m, b[i]))) return false;
+    return true;
+}
+
+/* The paths of one tree share their upper hashes. Remembers the hash, and returns whether it repeated. */
+static bool copy_earlier_hash(machine *m, const uint32_t *at, unsigned count) {
+    uint32_t *entry = &m->hashes[(wide(m, at[2])->l[0] + wide(m, at[count - 1])->l[1]) % REMEMBERED_HASHES];
+    const uint32_t *earlier = m->tape->code + *entry;
+    const bool repeats = *entry && same_hash(m, at, earlier, count);
+    if (repeats) {
+        const size_t length = cuzk_poseidon_describe((cuzk_poseidon_kind)at[1])->trace_length;
+        memcpy(wide(m, at[0]), wide(m, earlier[0]), length * sizeof(cuzk_fr));
     }
-    return fault;
+    *entry = (uint32_t)(at - m->tape->code);
+    return repeats;
+}
+
+/* Returns the operands of the next hash, which the caller must trace before it goes on, or null at the tape's end. */
+static const uint32_t *run_to_hash(machine *m) {
+    for (const uint32_t *code = m->code, *end = m->tape->code + m->tape->length; code < end;) {
+        const cuzk_op op = (cuzk_op)low_bits(*code, CUZK_OP_COUNT_SHIFT);
+        const unsigned count = *code >> CUZK_OP_COUNT_SHIFT;
+        const uint32_t *at = code + 1;
+        code = at + count;
+        if (op <= CUZK_OP_WORD_MAJORITY) {
+            m->registers[at[0]] = run_word(m, op, at, count);
+        } else if (op != CUZK_OP_POSEIDON) {
+            if (!run_field(m, op, at) && !m->step->fault) m->step->fault = m->tape->labels + at[0];
+        } else if (!copy_earlier_hash(m, at, count)) {
+            m->code = code;
+            return at;
+        }
+    }
+    return NULL;
+}
+
+static void describe_job(cuzk_hash_job *job, const machine *m, const uint32_t *hash) {
+    job->trace = wide(m, hash[0]);
+    for (unsigned i = 0; hash + 2 + i < m->code; i++)
+        job->inputs[i] = *wide(m, hash[2 + i]);
+}
+
+/* The kind of hash that the machine furthest behind waits for, so that copies of one template stay in step. False if
+ * all have ended. */
+static bool choose_kind(cuzk_poseidon_kind *kind, const uint32_t *const *hashes, unsigned count) {
+    const uint32_t *earliest = NULL;
+    for (unsigned i = 0; i < count; i++)
+        if (hashes[i] && (!earliest || (uintptr_t)hashes[i] < (uintptr_t)earliest)) earliest = hashes[i];
+    if (earliest) *kind = (cuzk_poseidon_kind)earliest[1];
+    return earliest;
+}
+
+void cuzk_replay_together(const cuzk_witness *witness, const cuzk_circuit *circuit, uint32_t first,
+                          cuzk_replay_step *steps, unsigned count) {
+    machine machines[CUZK_HASHER_LANES];
+    const uint32_t *hashes[CUZK_HASHER_LANES];
+    for (unsigned i = 0; i < count; i++) {
+        const cuzk_placement *placement = &circuit->placements[first + i];
+        const cuzk_tape *tape = circuit->templates[placement->template_index].tape;
+        machines[i] = (machine){witness, circuit, placement, &steps[i], tape, tape->code, placement->bit, {0}, {0}};
+        steps[i].fault = NULL;
+        hashes[i] = run_to_hash(&machines[i]);
+    }
+    for (cuzk_poseidon_kind kind; choose_kind(&kind, hashes, count);) {
+        cuzk_hash_job jobs[CUZK_HASHER_LANES];
+        unsigned served[CUZK_HASHER_LANES], job_count = 0;
+        for (unsigned i = 0; i < count; i++) {
+            if (!hashes[i] || hashes[i][1] != kind) continue;
+            describe_job(&jobs[job_count], &machines[i], hashes[i]);
+            served[job_count++] = i;
+        }
+        cuzk_hasher_for(job_count)->trace(kind, jobs, job_count);
+        for (unsigned j = 0; j < job_count; j++)
+            hashes[served[j]] = run_to_hash(&machines[served[j]]);
+    }
 }

@@ -1,4 +1,8 @@
 cuzk_test(poseidon)
+cuzk_test(hashers SOURCES plain_hasher.c)
+# No function that takes a vector is seen outside that file.
+set_source_files_properties(plain_hasher.c PROPERTIES COMPILE_OPTIONS "-Wno-psabi;-O2")
+cuzk_test(replay LABELS threads)
 cuzk_test(builder LABELS threads)
 cuzk_test_program(shapes)
 cuzk_test(shapes_small COMMAND test_shapes small)

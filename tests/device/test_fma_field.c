@@ -8,8 +8,7 @@
 
 #ifdef __x86_64__
 
-#pragma GCC diagnostic ignored "-Wunused-function" /* only the multipliers are used here */
-#include "device/cpu/fma_field.h"
+#include "crypto/vector/fma_field.h"
 
 enum { ROUNDS = 1000 };
 

@@ -85,8 +85,9 @@ cuzk_status toy_witness_fill(const cuzk_witness *witness, const cuzk_circuit *ci
     for (uint32_t p = 0; p < circuit->placement_count; p++) {
         const cuzk_fr value = cuzk_poseidon_hash2(CUZK_POSEIDON_2, cuzk_fr_from_u64(seed), cuzk_fr_from_u64(p));
         const toy_advice record = {value, (uint32_t)value.l[0]};
-        const char *fault = cuzk_replay_placement(witness, circuit, p, &(cuzk_advice){{&record}});
-        if (fault) return CUZK_FAIL(CUZK_ERR_INTERNAL, "%s", fault);
+        cuzk_replay_step step = {.advice = {{&record}}};
+        cuzk_replay_together(witness, circuit, p, &step, 1);
+        if (step.fault) return CUZK_FAIL(CUZK_ERR_INTERNAL, "%s", step.fault);
     }
     return CUZK_OK;
 }

@@ -3,12 +3,12 @@
 
 #ifdef __x86_64__
 
-#include "device/cpu/fma_field.h"
+#include "crypto/vector/fma_field.h"
 #include "device/cpu/vector_kernels.h"
 
 const cuzk_kernels *cuzk_fma_kernels(void) {
     static const cuzk_kernels kernels = VECTOR_KERNELS("AVX2 FMA");
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? &kernels : NULL;
+    return cuzk_has_fma() ? &kernels : NULL;
 }
 
 #else

@@ -53,11 +53,6 @@ typedef struct {
 /* On blst alone. Its additions also take pairs whose result is a doubling. */
 extern const cuzk_kernels cuzk_portable_kernels;
 
-/* Sanitizers make the unrolled vector code twenty times slower to build and to run. The tests' plain twin of it is
- * sanitized in its place. */
-#define CUZK_VECTOR_CODE(instructions)                                                                                 \
-    __attribute__((target(instructions), no_sanitize("address", "undefined", "thread")))
-
 /* Null where the processor lacks the instructions. */
 const cuzk_kernels *cuzk_ifma_kernels(void);
 const cuzk_kernels *cuzk_fma_kernels(void);

@@ -1,17 +1,18 @@
 /* Cuts numbers of 64-bit words into narrower limbs and back, in every lane of a vector. The including file defines
  * VECTOR, the attributes of its functions, and `words`, a vector of uint64_t. */
-#ifndef CUZK_DEVICE_CPU_LIMBS_H
-#define CUZK_DEVICE_CPU_LIMBS_H
+#ifndef CUZK_CRYPTO_VECTOR_LIMBS_H
+#define CUZK_CRYPTO_VECTOR_LIMBS_H
 
 #include <stdint.h>
 
 /* Inlining and unrolling turn a field's description into constants. */
 #define VECTOR_INLINE VECTOR static inline __attribute__((always_inline))
+#define VECTOR_CALLED VECTOR static __attribute__((unused))
 #ifndef UNROLL
 #define UNROLL _Pragma("GCC unroll 16")
 #endif
 
-enum { LANES = 8, MAX_WORDS = 6, MAX_LIMBS = 8 };
+enum { LANES = 8, MAX_WORDS = 6, MAX_LIMBS = 8, MAX_SUMMED_PAIRS = 12 };
 
 typedef struct {
     int words, limbs, limb_bits;

@@ -3,10 +3,10 @@
  * move two adjacent words for each lane.
  *
  * Values are never negative, but a loose limb may be, or exceed its width. Only carried limbs can be multiplied. */
-#ifndef CUZK_DEVICE_CPU_IFMA_FIELD_H
-#define CUZK_DEVICE_CPU_IFMA_FIELD_H
+#ifndef CUZK_CRYPTO_VECTOR_IFMA_FIELD_H
+#define CUZK_CRYPTO_VECTOR_IFMA_FIELD_H
 
-#include "device/cpu/limbs.h"
+#include "crypto/vector/limbs.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -91,6 +91,19 @@ VECTOR_INLINE void multiply(const prime_field *field, limb *out, const limb *a, 
     take_quotient(field, out, columns);
 }
 
+VECTOR_INLINE void take_square(const prime_field *field, limb *out, const limb *a) {
+    limb columns[2 * MAX_LIMBS] = {0};
+    EACH_LIMB(i, field) {
+        EACH_LIMB(j, field) if (j > i) add_product(columns + i + j, a[i], a[j]);
+    }
+    UNROLL
+    for (int i = 0; i < 2 * field->format.limbs; i++)
+        columns[i] += columns[i];
+    EACH_LIMB(i, field) add_product(columns + i + i, a[i], a[i]);
+    EACH_LIMB(round, field) reduce_column(field, columns, round);
+    take_quotient(field, out, columns);
+}
+
 VECTOR_INLINE void subtract_loosely(const prime_field *field, limb *out, const limb *a, const limb *b) {
     EACH_LIMB(i, field) out[i] = a[i] - b[i] + 2 * field->modulus[i];
 }
@@ -112,10 +125,10 @@ VECTOR_INLINE void load(const prime_field *field, limb *out, void *const *places
     cut_into_limbs(field->format, out, number);
 }
 
-/* A loose value below 20 times the modulus m. Its top limb times floor(2^52 / (the top limb of m + 1)) gives a
+/* A loose value below 35 times the modulus m. Its top limb times floor(2^52 / (the top limb of m + 1)) gives a
  * quotient q that is never too large, and less than 1% too small before it is rounded down, so less than 2m remains.
  * Subtracting qm is adding q(2^(52 limbs) - m) and dropping the overflow. */
-VECTOR_INLINE void store(const prime_field *field, void *const *places, size_t offset, const limb *loose) {
+VECTOR_INLINE void reduce_fully(const prime_field *field, limb *out, const limb *loose) {
     const int top = field->format.limbs - 1;
     limb value[MAX_LIMBS + 1] = {0};
     EACH_LIMB(i, field) value[i] = loose[i];
@@ -125,6 +138,10 @@ VECTOR_INLINE void store(const prime_field *field, void *const *places, size_t o
     carry(field, value);
     value[top] &= limb_mask;
     reduce_once(field, value, 1);
+    EACH_LIMB(i, field) out[i] = value[i];
+}
+
+VECTOR_INLINE void store_reduced(const prime_field *field, void *const *places, size_t offset, const limb *value) {
     words number[MAX_WORDS];
     join_limbs(field->format, number, value);
     UNROLL
@@ -132,12 +149,18 @@ VECTOR_INLINE void store(const prime_field *field, void *const *places, size_t o
         store_words(places, offset + (size_t)word, number + word);
 }
 
+VECTOR_INLINE void store(const prime_field *field, void *const *places, size_t offset, const limb *loose) {
+    limb value[MAX_LIMBS];
+    reduce_fully(field, value, loose);
+    store_reduced(field, places, offset, value);
+}
+
 /* Element `index` of the array at each place. */
-VECTOR static void fp_load(fp out, void *const *places, size_t index) {
+VECTOR_CALLED void fp_load(fp out, void *const *places, size_t index) {
     load(&base_field, out, places, index * (size_t)base_field.format.words);
 }
 
-VECTOR static void fp_store(void *const *places, size_t index, const fp value) {
+VECTOR_CALLED void fp_store(void *const *places, size_t index, const fp value) {
     store(&base_field, places, index * (size_t)base_field.format.words, value);
 }
 
@@ -167,25 +190,16 @@ VECTOR_INLINE void fp_subtract_or_add(fp out, const fp a, const fp b, const uint
     carry(&base_field, out);
 }
 
-VECTOR static void fp_multiply(fp out, const fp a, const fp b) {
+VECTOR_CALLED void fp_multiply(fp out, const fp a, const fp b) {
     multiply(&base_field, out, a, b, NULL, NULL, false);
 }
 
-VECTOR static void fp_sum_of_products(fp out, const fp a, const fp b, const fp c, const fp d) {
+VECTOR_CALLED void fp_sum_of_products(fp out, const fp a, const fp b, const fp c, const fp d) {
     multiply(&base_field, out, a, b, c, d, true);
 }
 
-VECTOR static void fp_square(fp out, const fp a) {
-    limb columns[2 * FP_LIMBS] = {0};
-    EACH_LIMB(i, &base_field) {
-        EACH_LIMB(j, &base_field) if (j > i) add_product(columns + i + j, a[i], a[j]);
-    }
-    UNROLL
-    for (int i = 0; i < 2 * FP_LIMBS; i++)
-        columns[i] += columns[i];
-    EACH_LIMB(i, &base_field) add_product(columns + i + i, a[i], a[i]);
-    EACH_LIMB(round, &base_field) reduce_column(&base_field, columns, round);
-    take_quotient(&base_field, out, columns);
+VECTOR_CALLED void fp_square(fp out, const fp a) {
+    take_square(&base_field, out, a);
 }
 
 VECTOR_INLINE void fr_load(fr out, void *const *places) {
@@ -197,7 +211,7 @@ VECTOR_INLINE void fr_store(void *const *places, const fr value) {
 }
 
 /* Since 2^260 > 35r, a twiddle is below 1.03r, and its product with anything below 33r is below 2r. */
-VECTOR static void fr_multiply(fr out, const fr a, const fr b) {
+VECTOR_CALLED void fr_multiply(fr out, const fr a, const fr b) {
     multiply(&scalar_field, out, a, b, NULL, NULL, false);
     carry(&scalar_field, out);
 }
@@ -221,6 +235,58 @@ VECTOR_INLINE void fr_join(fr a, fr b, const fr twiddle) {
     carry(&scalar_field, a);
     reduce_once(&scalar_field, a, 2);
     multiply(&scalar_field, b, difference, twiddle, NULL, NULL, false);
+}
+
+/* One value for all lanes. */
+typedef uint64_t fr_constant[FR_LIMBS];
+
+VECTOR_INLINE void fr_to_constant(fr_constant out, const fr value) {
+    EACH_LIMB(i, &scalar_field) out[i] = value[i][0];
+}
+
+VECTOR_INLINE void fr_add_constant_loosely(fr out, const fr a, const fr_constant b) {
+    EACH_LIMB(i, &scalar_field) out[i] = a[i] + b[i];
+}
+
+VECTOR_INLINE void fr_subtract_loosely(fr out, const fr a, const fr b) {
+    subtract_loosely(&scalar_field, out, a, b);
+}
+
+VECTOR_INLINE void fr_reduce(fr out, const fr loose) {
+    reduce_fully(&scalar_field, out, loose);
+}
+
+VECTOR_INLINE void fr_store_reduced(void *const *places, size_t index, const fr value) {
+    store_reduced(&scalar_field, places, index * (size_t)scalar_field.format.words, value);
+}
+
+/* Multiplies by 2^(FR_SPARE_BITS / 2), and carries. */
+VECTOR_INLINE void fr_lift(fr out, const fr loose) {
+    EACH_LIMB(i, &scalar_field) out[i] = loose[i] << FR_SPARE_BITS / 2;
+    carry(&scalar_field, out);
+}
+
+VECTOR_INLINE void fr_multiply_loosely(fr out, const fr a, const fr b) {
+    multiply(&scalar_field, out, a, b, NULL, NULL, false);
+}
+
+VECTOR_INLINE void fr_square_loosely(fr out, const fr a) {
+    take_square(&scalar_field, out, a);
+}
+
+/* The loose sum of (a + c)(b + d), over `count` pairs (a, b) of values and (c, d) of constants. */
+VECTOR_INLINE void fr_sum_of_shifted_products(fr out, const fr *const *pairs, const fr_constant *shifts, int count) {
+    limb columns[2 * FR_LIMBS] = {0};
+    for (int k = 0; k < count; k++) {
+        fr a, b;
+        fr_add_constant_loosely(a, pairs[k][0], shifts[2 * k]);
+        fr_add_constant_loosely(b, pairs[k][1], shifts[2 * k + 1]);
+        carry(&scalar_field, a);
+        carry(&scalar_field, b);
+        EACH_LIMB(i, &scalar_field) EACH_LIMB(j, &scalar_field) add_product(columns + i + j, a[i], b[j]);
+    }
+    EACH_LIMB(round, &scalar_field) reduce_column(&scalar_field, columns, round);
+    take_quotient(&scalar_field, out, columns);
 }
 
 #endif

@@ -9,10 +9,10 @@
  * such limbs, about 2^98; a square's doubled limbs make half as many products. The multiples of p have a sum of their
  * own, of 8. The rests, 24 of at most 2^47, and the carry, at most 24 * 2^46 + 2^48, stay below 2^53, so are exact.
  * For Fr: 2^51 B = 2^95, and 6 products of a twiddle's limb, 2^43, with one below 2^47 are below 2^93. */
-#ifndef CUZK_DEVICE_CPU_FMA_FIELD_H
-#define CUZK_DEVICE_CPU_FMA_FIELD_H
+#ifndef CUZK_CRYPTO_VECTOR_FMA_FIELD_H
+#define CUZK_CRYPTO_VECTOR_FMA_FIELD_H
 
-#include "device/cpu/kernels.h"
+#include "crypto/vector/instructions.h"
 
 #include <immintrin.h>
 #include <stdbool.h>
@@ -23,7 +23,7 @@
 
 typedef uint64_t words __attribute__((vector_size(32)));
 
-#include "device/cpu/limbs.h"
+#include "crypto/vector/limbs.h"
 
 /* Two registers of four lanes work side by side, to fill the latency of each other's sums. */
 enum { HALVES = 2, FP_LIMBS = 8, FR_LIMBS = 6, FR_SPARE_BITS = 8 };
@@ -88,12 +88,13 @@ VECTOR_INLINE void add_product(column_sum *sum, __m256d a, __m256d b) {
     __asm__ volatile("" : "+x"(sum->low)); /* or GCC puts off the additions, and spills their terms */
 }
 
-typedef enum { PRODUCT, SQUARE, TWO_PRODUCTS } product_kind;
+typedef enum { PRODUCT, SQUARE, TWO_PRODUCTS, MANY_PRODUCTS } product_kind;
 
-/* For a square, b is 2a. */
+/* For a square, b is 2a. For many products, a and b are arrays of `count` elements. */
 typedef struct {
     product_kind kind;
     const limb *a, *b, *c, *d;
+    int count;
 } operands;
 
 VECTOR_INLINE void add_operands(column_sum *sums, const operands *in, int i, int j) {
@@ -101,6 +102,18 @@ VECTOR_INLINE void add_operands(column_sum *sums, const operands *in, int i, int
         if (in->kind != SQUARE || i < j) add_product(&sums[h], in->a[i].half[h], in->b[j].half[h]);
         if (in->kind == SQUARE && i == j) add_product(&sums[h], in->a[i].half[h], in->a[i].half[h]);
         if (in->kind == TWO_PRODUCTS) add_product(&sums[h], in->c[i].half[h], in->d[j].half[h]);
+    }
+}
+
+/* The terms take turns between a column's two sums, so that each waits less for the one before. */
+VECTOR_INLINE void add_many_operands(const prime_field *field, column_sum *even, column_sum *odd, const operands *in,
+                                     int column) {
+    const int limbs = field->format.limbs;
+    for (const limb *a = in->a, *b = in->b; a < in->a + in->count * limbs; a += limbs, b += limbs) {
+        EACH_LIMB(i, field) {
+            const int j = column - i;
+            if (j >= 0 && j < limbs) EACH_HALF(h) add_product(i % 2 ? &odd[h] : &even[h], a[i].half[h], b[j].half[h]);
+        }
     }
 }
 
@@ -130,9 +143,10 @@ VECTOR_INLINE void multiply(const prime_field *field, limb *out, operands in) {
         column_sum products[HALVES], multiples[HALVES];
         EACH_HALF(h) products[h] = (column_sum){pivot, nothing};
         EACH_HALF(h) multiples[h] = (column_sum){-pivot, nothing}; /* so that the pivots cancel */
+        if (in.kind == MANY_PRODUCTS) add_many_operands(field, products, multiples, &in, column);
         EACH_LIMB(i, field) {
             const int j = column - i;
-            if (j >= 0 && j < limbs) add_operands(products, &in, i, j);
+            if (j >= 0 && j < limbs && in.kind != MANY_PRODUCTS) add_operands(products, &in, i, j);
             if (j >= 1 && j < limbs)
                 EACH_HALF(h) add_product(&multiples[h], factors[i].half[h], _mm256_set1_pd(field->modulus[j]));
         }
@@ -186,17 +200,22 @@ VECTOR_INLINE words carry_fully(const prime_field *field, words *limbs, const li
 
 /* Takes limbs below 8B, and a value whose quotient by the modulus m, times a limb of m, is below 2^52. The lower limbs
  * are worth less than 9 units of the top one, so with 16 added the estimated quotient is never too small. It is one
- * too large only just under a multiple of m, and those lanes get m back. */
-VECTOR_INLINE void store(const prime_field *field, void *const *places, size_t offset, const limb *loose) {
+ * too large only just under a multiple of m, so the result, which is carried, lies from just under 0 up to m. */
+VECTOR_INLINE void reduce_nearly(const prime_field *field, limb *value, const limb *loose) {
     const int top = field->format.limbs - 1;
     const double over_modulus = 1 / (field->modulus[top] + field->modulus[top - 1] / field->base);
-    limb value[MAX_LIMBS];
     EACH_HALF(h) {
         const __m256d quotient = _mm256_floor_pd((loose[top].half[h] + 16) * over_modulus);
         EACH_LIMB(i, field)
         value[i].half[h] = _mm256_fnmadd_pd(quotient, _mm256_set1_pd(field->modulus[i]), loose[i].half[h]);
     }
     carry(field, value);
+}
+
+/* The lanes that are negative get m back. */
+VECTOR_INLINE void store_reduced(const prime_field *field, void *const *places, size_t offset, const limb *reduced) {
+    limb value[MAX_LIMBS];
+    EACH_LIMB(i, field) value[i] = reduced[i];
     EACH_HALF(h) {
         words limbs[MAX_LIMBS], number[MAX_WORDS];
         const __m256d negative = (__m256d)(carry_fully(field, limbs, value, h) == 0);
@@ -216,12 +235,18 @@ VECTOR_INLINE void store(const prime_field *field, void *const *places, size_t o
     }
 }
 
+VECTOR_INLINE void store(const prime_field *field, void *const *places, size_t offset, const limb *loose) {
+    limb value[MAX_LIMBS];
+    reduce_nearly(field, value, loose);
+    store_reduced(field, places, offset, value);
+}
+
 /* Element `index` of the array at each place. */
-VECTOR static void fp_load(fp out, void *const *places, size_t index) {
+VECTOR_CALLED void fp_load(fp out, void *const *places, size_t index) {
     load(&base_field, out, places, index * (size_t)base_field.format.words);
 }
 
-VECTOR static void fp_store(void *const *places, size_t index, const fp value) {
+VECTOR_CALLED void fp_store(void *const *places, size_t index, const fp value) {
     store(&base_field, places, index * (size_t)base_field.format.words, value);
 }
 
@@ -233,14 +258,14 @@ VECTOR_INLINE void fp_subtract_loosely(fp out, const fp a, const fp b) {
     EACH_LIMB(i, &base_field) EACH_HALF(h) out[i].half[h] = a[i].half[h] - b[i].half[h];
 }
 
-VECTOR static void fp_add(fp out, const fp a, const fp b) {
+VECTOR_CALLED void fp_add(fp out, const fp a, const fp b) {
     fp sum;
     fp_add_loosely(sum, a, b);
     carry(&base_field, sum);
     EACH_LIMB(i, &base_field) out[i] = sum[i];
 }
 
-VECTOR static void fp_subtract(fp out, const fp a, const fp b) {
+VECTOR_CALLED void fp_subtract(fp out, const fp a, const fp b) {
     fp difference;
     fp_subtract_loosely(difference, a, b);
     carry(&base_field, difference);
@@ -256,15 +281,15 @@ VECTOR_INLINE void fp_subtract_or_add(fp out, const fp a, const fp b, const uint
     carry(&base_field, out);
 }
 
-VECTOR static void fp_multiply(fp out, const fp a, const fp b) {
+VECTOR_CALLED void fp_multiply(fp out, const fp a, const fp b) {
     multiply(&base_field, out, (operands){.kind = PRODUCT, .a = a, .b = b});
 }
 
-VECTOR static void fp_sum_of_products(fp out, const fp a, const fp b, const fp c, const fp d) {
-    multiply(&base_field, out, (operands){TWO_PRODUCTS, a, b, c, d});
+VECTOR_CALLED void fp_sum_of_products(fp out, const fp a, const fp b, const fp c, const fp d) {
+    multiply(&base_field, out, (operands){.kind = TWO_PRODUCTS, .a = a, .b = b, .c = c, .d = d});
 }
 
-VECTOR static void fp_square(fp out, const fp a) {
+VECTOR_CALLED void fp_square(fp out, const fp a) {
     fp twice;
     fp_add_loosely(twice, a, a);
     multiply(&base_field, out, (operands){.kind = SQUARE, .a = a, .b = twice});
@@ -278,7 +303,7 @@ VECTOR_INLINE void fr_store(void *const *places, const fr value) {
     store(&scalar_field, places, 0, value);
 }
 
-VECTOR static void fr_multiply(fr out, const fr a, const fr b) {
+VECTOR_CALLED void fr_multiply(fr out, const fr a, const fr b) {
     multiply(&scalar_field, out, (operands){.kind = PRODUCT, .a = a, .b = b});
 }
 
@@ -301,6 +326,59 @@ VECTOR_INLINE void fr_join(fr a, fr b, const fr twiddle) {
     }
     carry(&scalar_field, a);
     fr_multiply(b, difference, twiddle);
+}
+
+/* One value for all lanes. */
+typedef double fr_constant[FR_LIMBS];
+
+VECTOR_INLINE void fr_to_constant(fr_constant out, const fr value) {
+    fr carried;
+    EACH_LIMB(i, &scalar_field) carried[i] = value[i];
+    carry(&scalar_field, carried);
+    EACH_LIMB(i, &scalar_field) out[i] = carried[i].half[0][0];
+}
+
+VECTOR_INLINE void fr_add_constant_loosely(fr out, const fr a, const fr_constant b) {
+    EACH_LIMB(i, &scalar_field) EACH_HALF(h) out[i].half[h] = a[i].half[h] + b[i];
+}
+
+VECTOR_INLINE void fr_subtract_loosely(fr out, const fr a, const fr b) {
+    EACH_LIMB(i, &scalar_field) EACH_HALF(h) out[i].half[h] = a[i].half[h] - b[i].half[h];
+}
+
+VECTOR_INLINE void fr_reduce(fr out, const fr loose) {
+    reduce_nearly(&scalar_field, out, loose);
+}
+
+VECTOR_INLINE void fr_store_reduced(void *const *places, size_t index, const fr value) {
+    store_reduced(&scalar_field, places, index * (size_t)scalar_field.format.words, value);
+}
+
+/* Multiplies by 2^(FR_SPARE_BITS / 2), and carries. */
+VECTOR_INLINE void fr_lift(fr out, const fr loose) {
+    EACH_LIMB(i, &scalar_field) EACH_HALF(h) out[i].half[h] = loose[i].half[h] * (1 << FR_SPARE_BITS / 2);
+    carry(&scalar_field, out);
+}
+
+VECTOR_INLINE void fr_multiply_loosely(fr out, const fr a, const fr b) {
+    fr_multiply(out, a, b);
+}
+
+VECTOR_CALLED void fr_square_loosely(fr out, const fr a) {
+    fr twice;
+    EACH_LIMB(i, &scalar_field) EACH_HALF(h) twice[i].half[h] = a[i].half[h] + a[i].half[h];
+    multiply(&scalar_field, out, (operands){.kind = SQUARE, .a = a, .b = twice});
+}
+
+/* The sum of (a + c)(b + d), over `count` pairs (a, b) of carried values and (c, d) of constants. Each of
+ * a column's sums takes up to 36 products of about 2^88, and the multiples of r, which is below 2^94. */
+VECTOR_INLINE void fr_sum_of_shifted_products(fr out, const fr *const *pairs, const fr_constant *shifts, int count) {
+    fr a[MAX_SUMMED_PAIRS], b[MAX_SUMMED_PAIRS];
+    for (int k = 0; k < count; k++) {
+        fr_add_constant_loosely(a[k], pairs[k][0], shifts[2 * k]);
+        fr_add_constant_loosely(b[k], pairs[k][1], shifts[2 * k + 1]);
+    }
+    multiply(&scalar_field, out, (operands){.kind = MANY_PRODUCTS, .a = (limb *)a, .b = (limb *)b, .count = count});
 }
 
 #endif
