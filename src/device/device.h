@@ -61,17 +61,16 @@ static inline cuzk_status cuzk_check_batch(size_t count) {
     return CUZK_FAIL(CUZK_ERR_INPUT, "a batch has 1 to %d witnesses, not %zu", CUZK_MAX_BATCH, count);
 }
 
-/* Pairs (x, y) of points that lie `distance` apart, in blocks of twice that. Each becomes (x + fy, x - fy). */
+/* A table of 2^levels rows of points. First each point is multiplied by its weight. Then at each level l, from 0 up,
+ * each row is multiplied by its twiddle, and the rows that lie 2^l apart, in blocks of twice that, are paired:
+ * (x, y) becomes (x + y, x - y). A factor of 1 costs nothing, and a short one little. */
 typedef struct {
-    blst_p1_affine *points; /* any of them may be the identity */
-    const cuzk_fr *factors; /* one for each pair */
-    size_t pairs, distance; /* the first is a multiple of the second */
+    blst_p1_affine *points;  /* of G1, row by row; any of them may be the identity */
+    const cuzk_fr *weights;  /* one for each point, or null */
+    const cuzk_fr *twiddles; /* for each level, one for each row */
+    unsigned levels;
+    size_t columns;
 } cuzk_butterflies;
-
-/* Where a pair's x is. */
-static inline size_t cuzk_butterfly_start(size_t distance, size_t pair) {
-    return 2 * pair - pair % distance;
-}
 
 /* Pinning holds the driver's lock, which would stall an urgent proof. So memory is pinned in pieces that do not cross
  * multiples of this. */
@@ -131,7 +130,7 @@ typedef struct {
     cuzk_status (*multiply_generator)(cuzk_device *device, const cuzk_run *run, cuzk_group group, void *points,
                                       const cuzk_fr *scalars, size_t count);
 
-    /* For deriving keys, on the main lane. Its arrays are best from host_alloc. */
+    /* For deriving keys, on the main lane. Its arrays are best from host_alloc. A GPU's slices are whole levels. */
     cuzk_status (*butterflies)(cuzk_device *device, const cuzk_run *run, const cuzk_butterflies *butterflies);
 
     /* The kernels alone, for tests and benchmarks, on the main lane. `seconds` leaves out the copies to and fro. */

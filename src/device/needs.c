@@ -69,13 +69,20 @@ uint64_t cuzk_side_scratch_bytes(const cuzk_key_shape *shape) {
     return cuzk_round_up(cuzk_min(CUZK_LEAST_SCRATCH_BYTES + bits, 64 * CUZK_MIB), CUZK_VRAM_ALIGNMENT);
 }
 
+/* All that the rows read of a witness but the placements' own wides. */
+static uint64_t shared_witness_bytes(const cuzk_key_shape *shape) {
+    return shape->slots[CUZK_SLOTS_BIT] / 8 + shape->shared_wides * sizeof(cuzk_fr) + 8 * (uint64_t)CUZK_VRAM_ALIGNMENT;
+}
+
+uint64_t cuzk_whole_witness_bytes(const cuzk_key_shape *shape) {
+    return shared_witness_bytes(shape) + shape->slots[CUZK_SLOTS_WIDE] * sizeof(cuzk_fr);
+}
+
 /* The quotient takes two arrays, beside the witness or a piece of it. Then one holds the digits, and the sum over H
  * works in the rest. */
 static void size_workspace(uint64_t sizes[CUZK_WORKSPACE_SIZES], const cuzk_key_shape *shape, bool batch_affine) {
     const uint64_t domain = (uint64_t)1 << shape->log_domain, array = table_bytes(domain, sizeof(cuzk_fr));
-    const uint64_t bits = shape->slots[CUZK_SLOTS_BIT], wides = shape->slots[CUZK_SLOTS_WIDE];
-    const uint64_t shared = bits / 8 + shape->shared_wides * sizeof(cuzk_fr) + 8 * (uint64_t)CUZK_VRAM_ALIGNMENT;
-    const uint64_t whole_witness = shared + wides * sizeof(cuzk_fr);
+    const uint64_t wides = shape->slots[CUZK_SLOTS_WIDE], shared = shared_witness_bytes(shape);
     /* Pieces that are much shorter than this spend their time in launching kernels. */
     const uint64_t witness_piece = cuzk_max(shared + shape->placement_wides * sizeof(cuzk_fr), array / 256);
 
@@ -83,7 +90,7 @@ static void size_workspace(uint64_t sizes[CUZK_WORKSPACE_SIZES], const cuzk_key_
                            cuzk_side_scratch_bytes(shape);
     const uint64_t good = cuzk_max(least, array + cuzk_sum_scratch_bytes(domain, false));
     const uint64_t for_quotient =
-        cuzk_max(2 * array + whole_witness, array + cuzk_sum_scratch_bytes(domain, batch_affine));
+        cuzk_max(2 * array + cuzk_whole_witness_bytes(shape), array + cuzk_sum_scratch_bytes(domain, batch_affine));
     const uint64_t for_wides = 2 * table_bytes(wides, sizeof(cuzk_fr)) + cuzk_sum_scratch_bytes(wides, batch_affine);
     sizes[CUZK_WORKSPACE_LEAST] = least;
     sizes[CUZK_WORKSPACE_GOOD] = good;

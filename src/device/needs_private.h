@@ -10,6 +10,9 @@ enum {
     CUZK_LEAST_SCRATCH_BYTES = 16 << 20, /* any sum works in this, in short chunks */
 };
 
+/* What the rows take to read a witness in one piece. */
+uint64_t cuzk_whole_witness_bytes(const cuzk_key_shape *shape);
+
 /* The scratch memory beyond which a sum of so many points gets no faster. */
 uint64_t cuzk_sum_scratch_bytes(uint64_t points, bool batch_affine);
 

@@ -30,7 +30,7 @@ cuzk_status cuzk_derive(const cuzk_run *run, cuzk_device *device, const cuzk_der
 cuzk_status cuzk_derive_check(const cuzk_run *run, cuzk_device *device, const cuzk_derivation *derivation,
                               const char *path);
 
-/* What its two files take together. */
+/* The most that its two files take together. */
 uint64_t cuzk_derive_disk_bytes(const cuzk_circuit *derived);
 
 #endif

@@ -1,7 +1,8 @@
-#include "device/cuda/math/fr.cuh"
+#include "device/cuda/math/fr_loose.cuh"
 #include "device/cuda/math/multiple.cuh"
 #include "device/cuda/point_list.cuh"
 
+#include <algorithm>
 #include <cstring>
 #include <random>
 #include <vector>
@@ -55,6 +56,36 @@ void scalar_field_matches_blst(void **) {
     }
 }
 
+cuzk_fr residue(const Fr &any) {
+    return same_bytes<cuzk_fr>(fully_reduced(any));
+}
+
+void assert_loose(const Fr &got, cuzk_fr want) {
+    assert_same(reduce_once(got, fr_modulus()), want);
+}
+
+void loose_scalars_match_blst(void **) {
+    auto any = values_below(Fr{} - Fr{{1}}), loose = values_below(twice_r());
+    any.push_back(Fr{} - Fr{{1}});
+    loose.push_back(fr_modulus());
+    const cuzk_fr over_word = cuzk_fr_inverse(cuzk_fr_from_u64(u64{1} << 32));
+    for (const Fr &b : loose) {
+        const Multiplier by_b = multiplier_of(fully_reduced(b));
+        for (const Fr &a : any) {
+            assert_same(residue(wrapping_add(a, b)), cuzk_fr_add(residue(a), residue(b)));
+            assert_same(residue(loose_sub(a, b)), cuzk_fr_sub(residue(a), residue(b)));
+            assert_loose(mul(a, by_b), cuzk_fr_mul(residue(a), residue(b)));
+            assert_loose(mul_by_word(b, a[0]), cuzk_fr_mul(residue(b), cuzk_fr_mul(cuzk_fr_from_u64(a[0]), over_word)));
+        }
+        for (const Fr &a : loose) {
+            assert_loose(loose_add(a, b), cuzk_fr_add(residue(a), residue(b)));
+            assert_loose(loose_sub(a, b), cuzk_fr_sub(residue(a), residue(b)));
+            assert_same(mul(multiplier_of(fully_reduced(a)), by_b),
+                        multiplier_of(mul(fully_reduced(a), fully_reduced(b))));
+        }
+    }
+}
+
 void base_fields_match_blst_on_loose_values(void **) {
     auto values = values_below(times_p<2>());
     values.push_back(times_p<1>());
@@ -69,8 +100,13 @@ void base_fields_match_blst_on_loose_values(void **) {
             const blst_fp y = to_blst(b);
             blst_fp_mul(&want, &x, &y);
             assert_same(canonical(mul(a, b)), want);
+            blst_fp square;
+            blst_fp_sqr(&square, &y);
+            blst_fp_add(&want, &want, &square);
+            assert_same(canonical(mul_plus_square(a + times_p<1>(), b, b)), want);
             blst_fp_sub(&want, &x, &y);
             assert_same(canonical(sub(a, b)), want);
+            assert_same(canonical(sub_reduced(canonical(a), canonical(b))), want);
             const blst_fp2 u = {{x, y}}, v = {{y, y}};
             blst_fp2 want2;
             blst_fp2_mul(&want2, &u, &v);
@@ -117,21 +153,92 @@ template <class F> void additions_match_blst(void **) {
     assert_same(to_affine(run), affine<F>(want));
 }
 
+cuzk_fr to_field(const Fr &integer) {
+    cuzk_fr value;
+    assert_true(cuzk_fr_from_bytes(&value, reinterpret_cast<const uint8_t *>(&integer)));
+    return value;
+}
+
+// Around 0, the fourth root of 1, a half, and where the split's remainder changes sign, in every direction of the
+// lattice.
+std::vector<cuzk_fr> awkward_factors() {
+    const cuzk_fr zeta = to_field({{0, 1, 0x0001a402, 0xac45a401}}), half = cuzk_fr_inverse(cuzk_fr_from_u64(2));
+    const cuzk_fr half_zeta = cuzk_fr_mul(zeta, half), corner = cuzk_fr_mul(cuzk_fr_add(zeta, CUZK_FR_ONE), half_zeta);
+    std::vector<cuzk_fr> factors;
+    for (const Fr &integer : values_below(fr_modulus()))
+        factors.push_back(to_field(integer));
+    for (const cuzk_fr &centre : {CUZK_FR_ZERO, cuzk_fr_root_of_unity(2), half, half_zeta, corner}) {
+        const u32 reach = cuzk_fr_is_zero(centre) ? 10 : 3;
+        for (u32 i = 0; i < reach * reach; i++) {
+            cuzk_fr offset = cuzk_fr_add(cuzk_fr_from_u64(i % reach), cuzk_fr_mul(cuzk_fr_from_u64(i / reach), zeta));
+            for (u32 turn = 0; turn < turns; turn++, offset = cuzk_fr_mul(offset, zeta))
+                factors.push_back(cuzk_fr_add(centre, offset));
+        }
+    }
+    return factors;
+}
+
+// With the largest values that are still loose.
+Jacobian<Fp> loosened(const blst_p1 &point) {
+    const auto exact = same_bytes<Jacobian<Fp>>(point);
+    if (all_zero(exact.z)) return {};
+    return {exact.x + times_p<1>(), exact.y + times_p<1>(), exact.z + times_p<1>()};
+}
+
+void assert_point(const Jacobian<Fp> &got, const blst_p1 &want) {
+    for (const Fp &value : {got.x, got.y, got.z})
+        assert_same(below<2>(value), value);
+    assert_same(to_affine(got), affine<Fp>(want));
+}
+
 void multiples_match_blst(void **) {
-    auto scalars = values_below(fr_modulus());
-    const Fr lambda = {{0xffffffff, 0, 0x0001a402, 0xac45a401}},
-             half = {{0x80000000, 0x7fffffff, 0x7fff2dff, 0xa9ded201, 0x04d0ec02, 0x199cec04, 0x94cebea4, 0x39f6d3a9}};
-    for (u32 small = 0; small < 40; small++)
-        for (const Fr &near : {Fr{{40}}, lambda, lambda + lambda, half, half + Fr{{20}}, fr_modulus() - Fr{{1}}})
-            scalars.push_back(near - Fr{{small}});
-    const Fp beta = endomorphism_factor();
     blst_p1 point = *blst_p1_generator();
-    for (const Fr &scalar : scalars) {
+    for (const cuzk_fr &factor : awkward_factors()) {
+        uint8_t bytes[32];
         blst_p1 want;
-        blst_p1_add_or_double(&point, &point, &point);
-        blst_p1_mult(&want, &point, reinterpret_cast<const uint8_t *>(&scalar), 255);
-        assert_same(to_affine(multiple_of(affine<Fp>(point), scalar, beta)), affine<Fp>(want));
-        assert_true(multiple_of(Affine<Fp>{}, scalar, beta).is_identity());
+        cuzk_fr_to_bytes(bytes, factor);
+        blst_p1_double(&point, &point);
+        blst_p1_mult(&want, &point, bytes, 255);
+        Jacobian<Fp> product = generator() % 2 ? loosened(point) : from_affine(affine<Fp>(point));
+        multiply_point(product, same_bytes<Fr>(factor));
+        assert_point(product, want);
+        product = from_affine({});
+        multiply_point(product, same_bytes<Fr>(factor));
+        assert_point(product, {});
+    }
+}
+
+// Split radix pays only because of this.
+void the_fourth_root_has_few_digits(void **) {
+    const Fr root = mul(same_bytes<Fr>(cuzk_fr_root_of_unity(2)), Fr{{1}});
+    EisensteinDigits digits;
+    find_digits(digits, root[7] < fr_modulus()[7] / 2 ? root : fr_modulus() - root);
+    assert_int_equal(digits.count, 22);
+    assert_int_equal(digits.stops, 4);
+    assert_int_equal(digit_count - std::count(digits.residues, digits.residues + digit_count, 0), 5);
+}
+
+void sums_and_differences_match_blst(void **) {
+    std::vector<blst_p1> points = {{}};
+    for (blst_p1 point = *blst_p1_generator(); points.size() < 20;) {
+        blst_p1_double(&point, &point);
+        points.push_back(point);
+        blst_p1_affine same;
+        blst_p1_to_affine(&same, &point);
+        blst_p1_from_affine(&points.emplace_back(), &same);
+        blst_p1_cneg(&points.emplace_back(point), true);
+    }
+    for (const blst_p1 &a : points) {
+        for (blst_p1 b : points) {
+            Jacobian<Fp> sum = loosened(a), difference = loosened(b);
+            add_and_subtract(sum, difference);
+            for (const Jacobian<Fp> &got : {sum, difference}) {
+                blst_p1 want;
+                blst_p1_add_or_double(&want, &a, &b);
+                assert_point(got, want);
+                blst_p1_cneg(&b, true);
+            }
+        }
     }
 }
 
@@ -139,9 +246,14 @@ void multiples_match_blst(void **) {
 
 int main() {
     const CMUnitTest tests[] = {
-        cmocka_unit_test(scalar_field_matches_blst), cmocka_unit_test(base_fields_match_blst_on_loose_values),
-        cmocka_unit_test(multiples_match_blst),      cmocka_unit_test(additions_match_blst<Fp>),
+        cmocka_unit_test(scalar_field_matches_blst),
+        cmocka_unit_test(loose_scalars_match_blst),
+        cmocka_unit_test(base_fields_match_blst_on_loose_values),
+        cmocka_unit_test(multiples_match_blst),
+        cmocka_unit_test(additions_match_blst<Fp>),
         cmocka_unit_test(additions_match_blst<Fp2>),
+        cmocka_unit_test(the_fourth_root_has_few_digits),
+        cmocka_unit_test(sums_and_differences_match_blst),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

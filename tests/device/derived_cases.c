@@ -55,44 +55,74 @@ void derived_keys_sum_their_rows(void **state) {
     end_test();
 }
 
-/* Some have the identity for x or y, and some an x that equals fy or its negative. */
-static void invent_pairs(cuzk_fr *logarithms, cuzk_fr *factors, size_t pairs, size_t distance) {
-    for (size_t pair = 0; pair < pairs; pair++) {
-        cuzk_fr *x = logarithms + cuzk_butterfly_start(distance, pair);
-        factors[pair] = pair % 2 ? random_fr() : edge_scalar(pair / 2);
-        x[distance] = pair % 13 == 12 ? CUZK_FR_ZERO : random_fr();
-        const cuzk_fr product = cuzk_fr_mul(factors[pair], x[distance]);
-        const cuzk_fr choices[] = {random_fr(), random_fr(), CUZK_FR_ZERO, product, cuzk_fr_neg(product)};
-        *x = choices[pair % CUZK_COUNT_OF(choices)];
+static cuzk_fr invent_factor(size_t index) {
+    const cuzk_fr fourth_root = cuzk_fr_root_of_unity(2),
+                  sixth_root = cuzk_fr_pow(cuzk_fr_from_u64(0xd201000000010000), 2);
+    const cuzk_fr special[] = {CUZK_FR_ONE, fourth_root, cuzk_fr_neg(fourth_root), sixth_root,
+                               cuzk_fr_sub(sixth_root, CUZK_FR_ONE)};
+    if (index % 3 == 0) return random_fr();
+    return index % 3 == 1 ? special[index / 3 % CUZK_COUNT_OF(special)] : edge_scalar(index / 3);
+}
+
+/* At the first level, some pairs have the identity on either side, and some have equal or opposite points. */
+static void invent_logarithms(cuzk_fr *logarithms, const cuzk_butterflies *job) {
+    const size_t columns = job->columns, count = columns << job->levels;
+    for (size_t i = 0; i < count; i++)
+        logarithms[i] = i % 13 == 12 ? CUZK_FR_ZERO : random_fr();
+    for (size_t upper = 0; job->levels && upper < count; upper++) {
+        const size_t row = upper / columns, lower = upper + columns;
+        if (row % 2 || upper % 5 > 1) continue;
+        cuzk_fr ratio = cuzk_fr_mul(job->twiddles[row], cuzk_fr_inverse(job->twiddles[row + 1]));
+        if (job->weights)
+            ratio = cuzk_fr_mul(ratio, cuzk_fr_mul(job->weights[upper], cuzk_fr_inverse(job->weights[lower])));
+        logarithms[lower] = cuzk_fr_mul(logarithms[upper], upper % 5 ? cuzk_fr_neg(ratio) : ratio);
     }
 }
 
-static void check_butterflies(cuzk_device *device, size_t pairs, size_t distance) {
-    cuzk_fr *logarithms = allocate(2 * pairs, sizeof *logarithms), *factors = allocate(pairs, sizeof *factors);
-    invent_pairs(logarithms, factors, pairs, distance);
-    blst_p1_affine *points = multiples_of_generator(CUZK_G1, logarithms, 2 * pairs);
-    for (size_t pair = 0; pair < pairs; pair++) {
-        cuzk_fr *x = logarithms + cuzk_butterfly_start(distance, pair);
-        const cuzk_fr product = cuzk_fr_mul(factors[pair], x[distance]);
-        x[distance] = cuzk_fr_sub(*x, product);
-        *x = cuzk_fr_add(*x, product);
+static void run_on_logarithms(cuzk_fr *values, const cuzk_butterflies *job) {
+    const size_t count = job->columns << job->levels;
+    for (size_t i = 0; job->weights && i < count; i++)
+        values[i] = cuzk_fr_mul(values[i], job->weights[i]);
+    for (unsigned level = 0; level < job->levels; level++) {
+        const size_t distance = job->columns << level;
+        for (size_t i = 0; i < count; i++)
+            values[i] = cuzk_fr_mul(values[i], job->twiddles[((size_t)level << job->levels) + i / job->columns]);
+        for (size_t i = 0; i < count; i++) {
+            if (i / distance % 2) continue;
+            const cuzk_fr x = values[i], y = values[i + distance];
+            values[i] = cuzk_fr_add(x, y);
+            values[i + distance] = cuzk_fr_sub(x, y);
+        }
     }
-    blst_p1_affine *wanted = multiples_of_generator(CUZK_G1, logarithms, 2 * pairs);
-    begin_case("%zu butterflies at a distance of %zu", pairs, distance);
-    if (expect_ok(device->ops->butterflies(device, &suite.run, &(cuzk_butterflies){points, factors, pairs, distance})))
-        expect(memcmp(points, wanted, 2 * pairs * sizeof *points) == 0, "a point is wrong");
+}
+
+static void check_butterflies(cuzk_device *device, unsigned levels, size_t columns, bool weighted) {
+    const size_t count = columns << levels, factor_count = ((size_t)levels << levels) + count;
+    cuzk_fr *logarithms = allocate(count, sizeof *logarithms), *factors = allocate(factor_count, sizeof *factors);
+    for (size_t i = 0; i < factor_count; i++)
+        factors[i] = invent_factor(i);
+    cuzk_butterflies job = {NULL, weighted ? factors + factor_count - count : NULL, factors, levels, columns};
+    invent_logarithms(logarithms, &job);
+    job.points = multiples_of_generator(CUZK_G1, logarithms, count);
+    run_on_logarithms(logarithms, &job);
+    blst_p1_affine *wanted = multiples_of_generator(CUZK_G1, logarithms, count);
+    begin_case("%u levels of %zu columns, %s weights", levels, columns, weighted ? "with" : "without");
+    if (expect_ok(device->ops->butterflies(device, &suite.run, &job)))
+        expect(memcmp(job.points, wanted, count * sizeof *wanted) == 0, "a point is wrong");
     free(logarithms);
     free(factors);
-    free(points);
+    free(job.points);
     free(wanted);
 }
 
 void derived_butterflies_match_blst(void **state) {
     (void)state;
-    cuzk_device *device = open_device((cuzk_device_options){.max_chunk = 1000});
-    check_butterflies(device, 1, 1);
-    check_butterflies(device, 37, 37);
-    check_butterflies(device, by_scale(64, 2400, 24000), 4);
+    cuzk_device *device = open_device((cuzk_device_options){0});
+    check_butterflies(device, 0, 1, true);
+    check_butterflies(device, 0, by_scale(100, 3600, 36000), true);
+    check_butterflies(device, 1, 37, true);
+    check_butterflies(device, 4, 1, false);
+    check_butterflies(device, 3, by_scale(5, 160, 1600), false);
     device->ops->close(device);
     end_test();
 }

@@ -45,8 +45,17 @@ void known_key_free(known_key *known) {
     free(known);
 }
 
+enum { PADDED, UNIFORM, PAIRED, EMPTY };
+
+static cuzk_fr invent_wide(size_t which, const cuzk_fr *earlier, size_t slot, size_t slots) {
+    const size_t period = slots / 40 + 1;
+    if (which == UNIFORM && slot > 1) return earlier[1];
+    if (which == PADDED && slot >= period && 3 * slot > 2 * slots) return earlier[slot - period];
+    if (which == PAIRED && slot % 3 == 2) return earlier[slot - 1];
+    return slot % 8 == 0 ? edge_scalar(random_word() % NAMED_EDGE_SCALARS) : random_fr();
+}
+
 void known_key_invent_witnesses(known_key *known) {
-    enum { UNIFORM = 1, EMPTY = 3 };
     const cuzk_circuit *circuit = known->circuit;
     const uint64_t *used_bits = circuit->density[CUZK_QUERY_L][CUZK_SLOTS_BIT].bitmap;
     for (size_t i = 0; i < known->witness_count; i++) {
@@ -56,9 +65,7 @@ void known_key_invent_witnesses(known_key *known) {
         for (size_t word = 0; word < circuit->slots[CUZK_SLOTS_BIT] / 64; word++)
             witness->bits[word] = used_bits[word] & (i == UNIFORM ? UINT64_MAX : random_word());
         for (size_t slot = 1; slot < circuit->slots[CUZK_SLOTS_WIDE]; slot++)
-            witness->wides[slot] = i == UNIFORM && slot > 1 ? witness->wides[1]
-                                   : slot % 8 == 0          ? edge_scalar(random_word() % NAMED_EDGE_SCALARS)
-                                                            : random_fr();
+            witness->wides[slot] = invent_wide(i, witness->wides, slot, circuit->slots[CUZK_SLOTS_WIDE]);
     }
 }
 

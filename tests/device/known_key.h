@@ -24,7 +24,8 @@ typedef struct {
 known_key *known_key_new(const char *name, cuzk_circuit *circuit, size_t witness_count);
 void known_key_free(known_key *known);
 
-/* Witness 1 has every bit set and equal wides, and witness 3 is all zeros. The rest are random, with edge scalars. */
+/* They are random, with edge scalars. But witness 0 ends in copies of a run of wides, 1 has every bit set and equal
+ * wides, 2 has more pairs of equal wides than a GPU merges, and 3 is all zeros. */
 void known_key_invent_witnesses(known_key *known);
 
 /* Once the witnesses have values. Quotients are worked out for the first QUOTIENT_WITNESSES. */

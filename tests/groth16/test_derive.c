@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -151,6 +152,34 @@ static void spoiled_work_gets_no_name(void **state) {
     release();
 }
 
+static cuzk_status stop_once_computed(void *context) {
+    const watcher *own = context;
+    return own->reports && own->last == own->total ? CUZK_FAIL(CUZK_ERR_CANCELLED, "stopped") : CUZK_OK;
+}
+
+static uint64_t length_of(const char *path) {
+    struct stat facts;
+    assert_int_equal(stat(path, &facts), 0);
+    return (uint64_t)facts.st_size;
+}
+
+static void the_key_takes_the_room_of_finished_work(void **state) {
+    (void)state;
+    for (int with_offsets = 0; with_offsets < 2; with_offsets++) {
+        prepare(TINY, with_offsets);
+        watcher seen = {0};
+        derivation.progress = (cuzk_progress){watch, &seen};
+        const cuzk_run run = {.workers = pooled.workers, .checkpoint = stop_once_computed, .context = &seen};
+        assert_fails(cuzk_derive(&run, device, &derivation), CUZK_ERR_CANCELLED, "stopped");
+        assert_true(length_of(WORK) + length_of(FROM_SECRETS) <= cuzk_derive_disk_bytes(derived));
+        assert_ok(derive_a_little(&seen));
+        assert_int_equal(seen.first, seen.total);
+        assert_finished();
+        release();
+        assert_int_equal(scratch_remove(NULL) | scratch_make(NULL), 0);
+    }
+}
+
 static bool disk_is_full;
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
@@ -257,6 +286,7 @@ int main(int argc, char **argv) {
         scratch_test(it_goes_on_from_wherever_it_was_stopped),
         scratch_test(work_of_another_version_or_key_is_started_afresh),
         scratch_test(spoiled_work_gets_no_name),
+        scratch_test(the_key_takes_the_room_of_finished_work),
         scratch_test(it_refuses_before_any_work),
         scratch_test(a_files_faults_are_named),
         scratch_test(version_1_keeps_its_bytes),

@@ -27,6 +27,13 @@ struct BlockCounts {
     }
 };
 
+// Where a run goes, in one sector of memory.
+struct alignas(32) BlockPlaces {
+    u32 length;
+    u32 left;                 // what is left of it
+    u32 in_line[pair_rounds]; // its blocks of 2, 4 and so on
+};
+
 // Odd rounds write from the start of the array of sums, and even ones from `even_start`. A round overwrites only what
 // the round before it has consumed.
 struct PairLine {
@@ -43,8 +50,9 @@ class BatchAffinePlanner {
   public:
     BatchAffinePlanner(Arena &arena, size_t max_entries, size_t max_buckets);
 
-    // Lines up the blocks in `line_values`, which has room for all entries, and changes `runs` to what will be left.
-    PairLine plan(cudaStream_t stream, Runs &runs, u32 *line_values) const;
+    // Ends a sort by lining up its blocks in `line_values`, which has room for all entries. Changes `runs` to what will
+    // be left.
+    PairLine plan(cudaStream_t stream, const BucketSort &sort, Runs &runs, u32 *line_values) const;
 
     static size_t sum_count(size_t max_entries) {
         return even_start(max_entries) + max_entries / 4;
@@ -56,7 +64,8 @@ class BatchAffinePlanner {
     }
 
     BlockCounts *counts_;
-    u32 *keys_, *values_, *starts_;
+    BlockPlaces *places_;
+    u32 *values_, *starts_;
     size_t scratch_bytes_;
     char *scratch_;
 };

@@ -11,7 +11,12 @@
 namespace cuzk {
 namespace {
 
-constexpr u32 pair_block = 128, pair_blocks_per_sm = 2, pairs_per_inversion = 256;
+constexpr u32 pair_block = 128;
+constexpr u32 pair_blocks_per_sm = 2;
+
+// A forward pass that is longer than the backward one beside it waits for memory. So batches start short and double,
+// and blocks differ, so that they do not all wait at once.
+constexpr int shortest_batch = 96, longest_batch = 512, batch_variants = 8;
 
 // What a thread has on its way into shared memory.
 enum Staged { back_x1, back_y1, back_x2, back_y2, back_prefix, forward_x1, forward_x2, staged_count };
@@ -46,11 +51,10 @@ template <class F> class PairAdder {
         const u64 steps = (pairs_ + pair_block - 1) / pair_block;
         const int begin = steps * blockIdx.x / gridDim.x, end = steps * (blockIdx.x + 1) / gridDim.x;
         if (begin == end) return;
-        const int batches = (end - begin + pairs_per_inversion - 1) / pairs_per_inversion;
-        const int batch = (end - begin + batches - 1) / batches;
+        int batch = shortest_batch + blockIdx.x % batch_variants * (shortest_batch / batch_variants);
         F inverse_product = {};
-        for (int low = begin, middle = begin; low < end;) {
-            const int high = min(middle + batch, end);
+        for (int low = begin, middle = begin; low < end; batch = min(2 * batch, longest_batch)) {
+            const int high = end - middle < batch + batch / 4 ? end : middle + batch;
             const F product = run_passes(inverse_product, low, middle, high);
             if (middle < high) inverse_product = inverse(product);
             low = middle;
@@ -139,14 +143,14 @@ template <class F> class PairAdder {
         __pipeline_commit();
         if (pair_at(step) >= pairs_ || unusual(x1, x2)) return;
         round_.x[pair_at(step)] = product;
-        product = mul(product, sub(x2, x1));
+        product = mul(product, sub_reduced(x2, x1));
     }
 
     __device__ void step_back(F &inverse_product, int step, uint2 values, uint2 next, bool more) const {
         await();
         const F x1 = staged(back_x1), x2 = staged(back_x2), prefix = staged(back_prefix);
         const F y1 = negate_if(values.x & entry_negative, staged(back_y1));
-        const F dx = sub(x2, x1), dy = sub(negate_if(values.y & entry_negative, staged(back_y2)), y1);
+        const F dx = sub_reduced(x2, x1), dy = sub_reduced(negate_if(values.y & entry_negative, staged(back_y2)), y1);
         __syncwarp();
         if (more) request_back(step - 1, next);
         __pipeline_commit();
@@ -157,7 +161,7 @@ template <class F> class PairAdder {
         inverse_product = mul(inverse_product, dx);
         const F x = canonical(sub(sub(sqr(slope), dx), add(x1, x1)));
         round_.x[pair] = x;
-        round_.y[pair] = canonical(sub(mul(slope, sub(x1, x)), y1));
+        round_.y[pair] = canonical(sub(mul(slope, sub_reduced(x1, x)), y1));
     }
 
     __device__ __noinline__ static void add_carefully(F *x, F *y, Coordinates<F> in, uint2 values) {

@@ -17,8 +17,7 @@ struct BitRows {
 };
 
 // Does the points whose slots are at hand.
-__global__ void list_patterns(u32 *keys, u32 *values, u32 first, u32 length, const Density density,
-                              const BitRows rows) {
+__global__ void list_patterns(u32 *numbers, u32 first, u32 length, const Density density, const BitRows rows) {
     const u32 point = thread_index();
     if (point >= length) return;
     const u32 slot = density.slot_of(first + point) - rows.at_hand.first; // an earlier slot wraps around
@@ -26,8 +25,7 @@ __global__ void list_patterns(u32 *keys, u32 *values, u32 first, u32 length, con
     u32 pattern = 0;
     for (u32 j = 0; j < rows.count; j++)
         pattern |= static_cast<u32>(rows.bits[j * rows.words + slot / 64] >> slot % 64 & 1) << j;
-    keys[point] = pattern ? pattern : 1u << rows.count;
-    values[point] = point;
+    numbers[point] = pattern ? pattern + 1 : 0;
 }
 
 // A batch is cut into groups of `size` witnesses, each with buckets of its own. The last may be smaller.
@@ -48,12 +46,13 @@ template <class F> struct Memory {
     Memory(Arena &arena, const PointList<F> &list, size_t chunk_points, const Density &density, Groups groups,
            bool batch_affine)
         : chunks(arena, list, chunk_points), filler(arena, chunk_points, size_t{1} << groups.size, batch_affine),
-          row_words(cuzk_min(8 * chunk_points / 64 + 2, density.words)), bits(arena.take<u64>(groups.size * row_words)),
-          buckets(arena.take<Xyzz<F>>(groups.count << groups.size)),
+          numbers(arena.take<u32>(chunk_points)), row_words(cuzk_min(8 * chunk_points / 64 + 2, density.words)),
+          bits(arena.take<u64>(groups.size * row_words)), buckets(arena.take<Xyzz<F>>(groups.count << groups.size)),
           sums(arena.take<Jacobian<F>>(groups.count * groups.size + 1)) {}
 
     Chunks<F> chunks;
     BucketFiller<F> filler;
+    u32 *numbers; // of a chunk's entries
     size_t row_words;
     u64 *bits;
     Xyzz<F> *buckets;
@@ -68,8 +67,8 @@ void list_entries(const Context &context, Memory<F> &memory, size_t chunk, const
         for (size_t j = 0; j < count; j++)
             context.upload(memory.bits + j * memory.row_words, witnesses[j].bits + slots.first / 64, slots.count / 8,
                            context.stream);
-        launch(list_patterns, length, context.stream, memory.filler.entries().keys, memory.filler.entries().values,
-               first, length, density, BitRows{memory.bits, memory.row_words, count, slots});
+        launch(list_patterns, length, context.stream, memory.numbers, first, length, density,
+               BitRows{memory.bits, memory.row_words, count, slots});
     });
 }
 
@@ -97,7 +96,8 @@ std::vector<HostPoint<F>> bit_sums(const Context &context, Arena arena, const Po
             const size_t first = group * groups.size, size = cuzk_min(groups.size, count - first);
             Xyzz<F> *buckets = memory.buckets + (group << groups.size);
             list_entries(context, memory, chunk, density, witnesses + first, size);
-            memory.filler.fill(context, buckets, 1u << size, points, memory.chunks.length(chunk), chunk > 0);
+            memory.filler.fill(context, buckets, points,
+                               Entries::numbered(memory.numbers, memory.chunks.length(chunk), 1u << size), chunk > 0);
             if (chunk + 1 == memory.chunks.count()) sum_by_bits(context.stream, memory.sums + first, buckets, 1, size);
         }
         memory.chunks.checkpoint(context);

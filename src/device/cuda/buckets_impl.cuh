@@ -116,11 +116,37 @@ template <class F> __global__ void collect_sums(Jacobian<F> *sums, const Xyzz<F>
     if (set < sets) sums[thread] = to_jacobian(buckets[(set << bits) + (bit < bits ? 1u << bit : 0)]);
 }
 
+// A thread's points share one inversion, by Montgomery's trick. Each prefix product waits where its point will go.
+template <class F>
+__global__ void __launch_bounds__(point_block) normalize(Affine<F> *out, const Xyzz<F> *points, u32 count, u32 span) {
+    const u32 begin = thread_index() * span, end = min(begin + span, count);
+    if (begin >= count) return;
+    F product = one<F>();
+    ROLLED
+    for (u32 i = begin; i < end; i++) {
+        out[i].x = product;
+        if (!points[i].is_identity()) product = mul(product, points[i].zzz);
+    }
+    product = inverse(product);
+    ROLLED
+    for (u32 i = end; i-- > begin;) {
+        const Xyzz<F> point = points[i];
+        if (point.is_identity()) {
+            out[i] = {};
+            continue;
+        }
+        const F over_zzz = mul(product, out[i].x), over_zz = sqr(mul(over_zzz, point.zz));
+        product = mul(product, point.zzz);
+        out[i] = {canonical(mul(point.x, over_zz)), canonical(mul(point.y, over_zzz))};
+    }
+}
+
 } // namespace
 
 template <class F>
 BucketFiller<F>::BucketFiller(Arena &arena, size_t max_entries, size_t max_buckets, bool batch_affine)
-    : sorter_(arena, max_entries, max_buckets) {
+    : sort_(arena, max_entries, max_buckets), order_(arena, max_entries, max_buckets),
+      values_(arena.take<u32>(max_entries)) {
     if (batch_affine) {
         batch_affine_planner_.emplace(arena, max_entries, max_buckets);
         pair_x_ = arena.take<F>(BatchAffinePlanner::sum_count(max_entries));
@@ -134,15 +160,16 @@ BucketFiller<F>::BucketFiller(Arena &arena, size_t max_entries, size_t max_bucke
 }
 
 template <class F>
-void BucketFiller<F>::fill(const Context &context, Xyzz<F> *buckets, u32 bucket_count, const Affine<F> *points,
-                           u32 entry_count, bool resume) {
+void BucketFiller<F>::fill(const Context &context, Xyzz<F> *buckets, const Affine<F> *points, const Entries &entries,
+                           bool resume) {
     const cudaStream_t stream = context.stream;
-    Runs runs = sorter_.sort(stream, entry_count, bucket_count);
-    if (batch_affine_planner_ && entry_count >= context.tuning.batch_affine_from)
-        add_batch_affine(context, pair_x_, pair_y_, points,
-                         batch_affine_planner_->plan(stream, runs, entries().spare()));
+    Runs runs = {values_, sort_.count(stream, entries), entries.buckets(), entries.most()};
+    if (batch_affine_planner_ && entries.most() >= context.tuning.batch_affine_from)
+        add_batch_affine(context, pair_x_, pair_y_, points, batch_affine_planner_->plan(stream, sort_, runs, values_));
+    else
+        place_runs(stream, sort_, runs, values_);
 
-    const Fill<F> fill = {{points, pair_x_, pair_y_}, runs,  sorter_.order_shares(stream, runs), buckets, partials_[0],
+    const Fill<F> fill = {{points, pair_x_, pair_y_}, runs,  order_.of(stream, runs), buckets, partials_[0],
                           partial_keys_[0],           resume};
     launch<point_block>(sum_shares<F>, runs.share_count(), stream, fill);
 
@@ -150,6 +177,12 @@ void BucketFiller<F>::fill(const Context &context, Xyzz<F> *buckets, u32 bucket_
     for (u32 count = runs.cell_count(), from = 0; count > 1; count = cuzk_div_up(count, fold_span), from ^= 1)
         launch<point_block>(fold_partials<F>, cuzk_div_up(count, fold_span), stream, buckets, partial_keys_[from ^ 1],
                             partials_[from ^ 1], partial_keys_[from], partials_[from], count);
+}
+
+template <class F> void make_affine(cudaStream_t stream, Affine<F> *out, const Xyzz<F> *points, u32 count) {
+    constexpr u32 threads_to_fill_card = 1 << 17;
+    const u32 span = 1 + count / threads_to_fill_card;
+    launch<point_block>(normalize<F>, cuzk_div_up(count, span), stream, out, points, count, span);
 }
 
 template <class F> void sum_by_bits(cudaStream_t stream, Jacobian<F> *sums, Xyzz<F> *buckets, u32 sets, u32 bits) {

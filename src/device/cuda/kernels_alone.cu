@@ -52,7 +52,7 @@ double ntt_alone(Card &card, const cuzk_run &run, cuzk_fr *values, unsigned log_
     if (log_size) launch(reverse_order, size_t{1} << log_size, context.stream, data, log_size);
     context.checkpoint();
     const double start = cuzk_now();
-    card.transforms.evaluate(context.stream, data, log_size, Domain::roots);
+    card.transforms.evaluate(context.stream, data, log_size);
     context.stream.finish();
     const double seconds = cuzk_now() - start;
     copy_now(values, data, memory.bytes());

@@ -1,124 +1,9 @@
 #include "device/cuda/msm.cuh"
 
-#include "device/cuda/buckets.cuh"
-#include "device/cuda/chunks.cuh"
-
-#include <limits>
-#include <vector>
+#include "device/cuda/msm_plan.cuh"
 
 namespace cuzk {
 namespace {
-
-// A scalar above r / 2 counts as negative, which leaves 254 bits and a sign. Window widths differ by at most one and
-// sum to exactly that, so there is no thin top window with overloaded buckets.
-constexpr u32 scalar_bits = 255, fewest_windows = 11, most_windows = 64;
-
-// Short lists have several windows sorted and filled together, to fill the card.
-constexpr size_t entries_to_fill_card = size_t{1} << 25;
-
-// Adjacent windows of one width, each with 2^(width - 1) buckets.
-struct WindowGroup {
-    u32 first_bit, width, windows;
-
-    __host__ __device__ u32 buckets() const {
-        return windows << (width - 1);
-    }
-};
-
-struct Plan {
-    std::vector<WindowGroup> groups;
-    size_t chunk_points = 0;
-    bool all_live = false; // every window keeps its buckets, so that each chunk crosses the bus once
-    bool batch_affine = false;
-
-    size_t max_entries() const {
-        size_t most = 0;
-        for (const WindowGroup &group : groups)
-            most = cuzk_max(most, group.windows * chunk_points);
-        return most;
-    }
-    size_t buckets(bool all) const {
-        size_t count = 0;
-        for (const WindowGroup &group : groups)
-            count = all ? count + group.buckets() : cuzk_max(count, group.buckets());
-        return count;
-    }
-};
-
-Plan lay_out(u32 windows, size_t chunk_points, bool all_live, bool batch_affine) {
-    Plan plan = {{}, chunk_points, all_live, batch_affine};
-    const u32 group_limit = cuzk_max(1, entries_to_fill_card / chunk_points);
-    for (u32 window = 0, bit = 0; window < windows; window++) {
-        const u32 width = scalar_bits / windows + (window < scalar_bits % windows);
-        if (plan.groups.empty() || plan.groups.back().width != width || plan.groups.back().windows == group_limit)
-            plan.groups.push_back({bit, width, 0});
-        plan.groups.back().windows++;
-        bit += width;
-    }
-    return plan;
-}
-
-// For scalars that come from the host: a chunk's digits, and room for its slots if two in three have a point.
-struct ScalarPieces {
-    ScalarPieces(Arena &arena, size_t chunk_points)
-        : slot_words(3 * chunk_points / 2 / 64 + 2), values(arena.take<Fr>(64 * slot_words)),
-          digits(arena.take<Fr>(chunk_points)) {}
-
-    size_t slot_words;
-    Fr *values, *digits;
-};
-
-template <class F> struct Memory {
-    Memory(Arena &arena, const Plan &plan, const PointList<F> &list, bool in_pieces)
-        : chunks(arena, list, plan.chunk_points), pieces(arena, in_pieces ? plan.chunk_points : 0),
-          filler(arena, plan.max_entries(), plan.buckets(false), plan.batch_affine),
-          buckets(arena.take<Xyzz<F>>(plan.buckets(plan.all_live))), sums(arena.take<Jacobian<F>>(scalar_bits)) {}
-
-    Chunks<F> chunks;
-    ScalarPieces pieces;
-    BucketFiller<F> filler;
-    Xyzz<F> *buckets;
-    Jacobian<F> *sums; // one for each bit: see combine()
-};
-
-// In mixed additions: an entry costs 1, or less in batch-affine; a bucket costs two full additions of 1.45 and saves
-// its first; each further chunk reloads it; batch-affine addition leaves a few points of each run; and each round of
-// kernels has a latency.
-double cost_of(const Plan &plan, size_t points) {
-    constexpr double affine_cost = 0.8, bucket_cost = 2.1, reload_cost = 0.3, remainder_cost = 0.8, round_cost = 1e6;
-    const double chunks = cuzk_div_up(points, plan.chunk_points);
-    double cost =
-        plan.buckets(true) * (bucket_cost + (chunks - 1) * reload_cost + plan.batch_affine * chunks * remainder_cost);
-    for (const WindowGroup &group : plan.groups)
-        cost += 1.0 * group.windows * points * (plan.batch_affine ? affine_cost : 1) +
-                chunks * round_cost * (1 + plan.batch_affine);
-    return cost;
-}
-
-template <class F> Plan cheapest_plan(const PointList<F> &list, bool in_pieces, size_t room, const Tuning &tuning) {
-    Plan best;
-    double best_cost = std::numeric_limits<double>::infinity();
-    for (u32 windows = fewest_windows; windows <= most_windows && 0.8 * windows * list.count < best_cost; windows++) {
-        for (const bool batch_affine : {tuning.has_batch_affine(), false}) {
-            const auto plan_for = [&](size_t points) {
-                return lay_out(windows, points, (list.streamed() || in_pieces) && points < list.count, batch_affine);
-            };
-            const size_t points = longest_chunk(list.count, tuning.max_chunk, [&](size_t candidate) {
-                return fits<Memory<F>>(room, plan_for(candidate), list, in_pieces);
-            });
-            if (points == 0) continue;
-            const Plan plan = plan_for(points);
-            if (batch_affine && plan.max_entries() < tuning.batch_affine_from) continue;
-            if (const double cost = cost_of(plan, list.count); cost < best_cost) {
-                best = plan;
-                best_cost = cost;
-            }
-            if (!batch_affine || tuning.batch_affine_from == 0) break;
-        }
-    }
-    if (best.groups.empty()) throw Failure{CUZK_FAIL(CUZK_ERR_INTERNAL, "no plan for a sum fits the GPU workspace")};
-    return best;
-}
 
 // Half of each window's range. With it added, a window's bits less that half are its signed digit, with no carries.
 Fr digit_bias(const Plan &plan) {
@@ -130,65 +15,6 @@ Fr digit_bias(const Plan &plan) {
         }
     }
     return bias;
-}
-
-// Word w of biased scalar i goes to words[w * count + i], so that a window reads only the words that it needs. With a
-// density, i counts from point `first`, and only the points whose slots are `at_hand` are done.
-__global__ void bias_scalars(u32 *words, u32 first, u32 count, const Scalars scalars, SlotRange at_hand, Fr bias) {
-    u32 point = thread_index(), source = point;
-    if (const u32 bits = scalars.reversed_bits) {
-        if (point >> bits) return;
-        // Four neighbouring threads differ in the top bits, and so read neighbouring scalars.
-        if (bits > 2) point = point >> 2 | (point & 3) << (bits - 2);
-        source = __brev(point) >> (32 - bits);
-    }
-    if (point >= count) return;
-    if (scalars.density.bitmap) {
-        source = scalars.density.slot_of(first + point) - at_hand.first; // an earlier slot wraps around
-        if (source >= at_hand.count) return;
-    }
-    const Fr scalar = mul(scalars.values[source], scalars.factor);
-    (void)(scalar + scalar - fr_modulus());
-    const bool small = borrowed();
-    const Fr biased = scalar + bias - pick(small, Fr{}, fr_modulus());
-    UNROLL
-    for (u32 w = 0; w < 8; w++)
-        words[size_t{w} * count + point] = biased[w];
-}
-
-// Word w of a chunk's biased scalar i is at words[w * stride + i].
-struct Digits {
-    u32 *words;
-    u32 stride;
-};
-
-Digits bias_all(const Context &context, Fr *room, u32 count, const Scalars &scalars, const Fr &bias) {
-    u32 *words = reinterpret_cast<u32 *>(room);
-    launch(bias_scalars, scalars.reversed_bits ? size_t{1} << scalars.reversed_bits : count, context.stream, words, 0,
-           count, scalars, SlotRange{0, scalars.density.slots}, bias);
-    return {words, count};
-}
-
-Digits bias_from_host(const Context &context, const ScalarPieces &pieces, u32 first, u32 count, const Scalars &scalars,
-                      const Fr &bias) {
-    u32 *words = reinterpret_cast<u32 *>(pieces.digits);
-    Scalars piece = scalars;
-    piece.values = pieces.values;
-    scalars.density.for_each_range(first, count, pieces.slot_words, [&](SlotRange slots) {
-        context.upload(pieces.values, scalars.values + slots.first, slots.count * sizeof(Fr), context.stream);
-        launch(bias_scalars, count, context.stream, words, first, count, piece, slots, bias);
-    });
-    return {words, count};
-}
-
-__global__ void list_digits(u32 *keys, u32 *values, const Digits digits, u32 length, const WindowGroup group) {
-    const u32 entry = thread_index(), window = entry / length, point = entry % length;
-    if (window >= group.windows) return;
-    const u32 half = 1u << (group.width - 1);
-    const auto word = [&](u32 w) { return digits.words[size_t{w} * digits.stride + point]; };
-    const int digit = static_cast<int>(bit_field(word, group.first_bit + window * group.width, group.width) - half);
-    keys[entry] = digit ? window * half + abs(digit) - 1 : group.buckets();
-    values[entry] = point | (digit < 0 ? entry_negative : 0);
 }
 
 // Bucket i has the weight i + 1. So a window that starts at bit s gives each of its sums by bit j the weight 2^(s + j),
@@ -208,45 +34,91 @@ template <class F> HostPoint<F> combine(const Plan &plan, const std::vector<Host
     return result;
 }
 
+// One sum under way.
+template <class F> class Sum {
+  public:
+    Sum(const Context &context, Arena arena, Fr *digits, const PointList<F> &list, const Scalars &scalars)
+        : context_(context), scalars_(scalars),
+          plan_(cheapest_plan(list, scalars, !digits, arena.left(), context.tuning)),
+          memory_(arena, plan_, list, !digits), bias_(digit_bias(plan_)),
+          all_(digits ? bias_all(context, digits, list.count, scalars, bias_) : Digits{}) {}
+
+    HostPoint<F> run() {
+        const size_t live = plan_.all_live ? plan_.groups.size() : 1;
+        for (size_t first = 0; first < plan_.groups.size(); first += live)
+            sum_groups(first, first + live);
+        context_.stream.finish();
+        memory_.chunks.finish();
+        std::vector<HostPoint<F>> sums(scalar_bits);
+        copy_now(sums.data(), memory_.sums, scalar_bits * sizeof(HostPoint<F>));
+        return combine<F>(plan_, sums);
+    }
+
+  private:
+    // Points and their digits, as the filler can take them.
+    struct Piece {
+        const Affine<F> *points;
+        Digits digits;
+        u32 length;
+    };
+
+    // In order. Only chunks that stay where they are get asked for again.
+    Piece piece_of(size_t chunk) {
+        if (chunk < pieces_.size()) return pieces_[chunk];
+        const u32 start = memory_.chunks.first(chunk), length = memory_.chunks.length(chunk);
+        const Affine<F> *points = memory_.chunks.fetch(context_, chunk);
+        const Digits digits =
+            all_.words ? all_.from(start) : bias_from_host(context_, memory_.pieces, start, length, scalars_, bias_);
+        const u32 live_length = memory_.repeats.merge(context_, memory_.filler, points, digits, length, bias_);
+        return pieces_.emplace_back(Piece{points, digits, live_length});
+    }
+
+    void fill(const WindowGroup &group, Xyzz<F> *buckets, const Piece &piece, bool resume) {
+        if (piece.length || !resume)
+            memory_.filler.fill(context_, buckets, piece.points, group.entries(piece.digits, piece.length), resume);
+    }
+
+    // After the last chunk.
+    void finish_group(const WindowGroup &group, Xyzz<F> *buckets) {
+        const Repeats<F> &repeats = memory_.repeats;
+        for (u32 done = 0; done < repeats.count; done += plan_.chunk_points) {
+            const u32 length = cuzk_min(plan_.chunk_points, repeats.count - done);
+            fill(group, buckets, {repeats.points + done, repeats.digits.from(done), length}, true);
+        }
+        context_.checkpoint_under([&] {
+            sum_by_bits(context_.stream, memory_.sums + group.first_bit, buckets, group.windows, group.width - 1);
+        });
+    }
+
+    // Each chunk is a slice for each of these groups.
+    void sum_groups(size_t first, size_t end) {
+        for (size_t chunk = 0, chunks = memory_.chunks.count(); chunk < chunks; chunk++) {
+            const Piece piece = piece_of(chunk);
+            Xyzz<F> *buckets = memory_.buckets;
+            for (size_t i = first; i < end; buckets += plan_.groups[i++].buckets()) {
+                fill(plan_.groups[i], buckets, piece, chunk > 0);
+                if (chunk + 1 < chunks)
+                    memory_.chunks.checkpoint(context_);
+                else
+                    finish_group(plan_.groups[i], buckets);
+            }
+        }
+    }
+
+    const Context &context_;
+    const Scalars &scalars_;
+    const Plan plan_;
+    Memory<F> memory_;
+    const Fr bias_;
+    const Digits all_; // null if the scalars come in pieces
+    std::vector<Piece> pieces_;
+};
+
 } // namespace
 
 template <class F>
 HostPoint<F> msm(const Context &context, Arena arena, Fr *digits, const PointList<F> &list, const Scalars &scalars) {
-    if (list.count == 0) return {};
-    const cudaStream_t stream = context.stream;
-    const bool in_pieces = digits == nullptr;
-    const Plan plan = cheapest_plan(list, in_pieces, arena.left(), context.tuning);
-    Memory<F> memory(arena, plan, list, in_pieces);
-    const Fr bias = digit_bias(plan);
-    const Digits all = in_pieces ? Digits{} : bias_all(context, digits, list.count, scalars, bias);
-
-    const size_t live = plan.all_live ? plan.groups.size() : 1, chunks = memory.chunks.count();
-    const Affine<F> *points = nullptr;
-    Digits own = {};
-    for (size_t first = 0; first < plan.groups.size(); first += live) {
-        for (size_t chunk = 0; chunk < chunks; chunk++) {
-            const u32 start = memory.chunks.first(chunk), length = memory.chunks.length(chunk);
-            if (first == 0 || chunks > 1) {
-                points = memory.chunks.fetch(context, chunk);
-                own = in_pieces ? bias_from_host(context, memory.pieces, start, length, scalars, bias)
-                                : Digits{all.words + start, all.stride};
-            }
-            Xyzz<F> *buckets = memory.buckets;
-            for (size_t i = first; i < first + live; buckets += plan.groups[i++].buckets()) {
-                const WindowGroup &group = plan.groups[i];
-                launch(list_digits, group.windows * length, stream, memory.filler.entries().keys,
-                       memory.filler.entries().values, own, length, group);
-                memory.filler.fill(context, buckets, group.buckets(), points, group.windows * length, chunk > 0);
-                if (chunk + 1 == chunks)
-                    sum_by_bits(stream, memory.sums + group.first_bit, buckets, group.windows, group.width - 1);
-                memory.chunks.checkpoint(context);
-            }
-        }
-    }
-    memory.chunks.finish();
-    std::vector<HostPoint<F>> sums(scalar_bits);
-    copy_now(sums.data(), memory.sums, scalar_bits * sizeof(HostPoint<F>));
-    return combine<F>(plan, sums);
+    return list.count ? Sum<F>(context, arena, digits, list, scalars).run() : HostPoint<F>{};
 }
 
 template blst_p1 msm(const Context &, Arena, Fr *, const PointList<Fp> &, const Scalars &);

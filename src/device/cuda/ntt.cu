@@ -1,69 +1,21 @@
 // A transform is at most three passes through memory. In each, a block takes a tile of 1024 elements through up to ten
 // levels of butterflies, two levels at a time in registers.
-//
-// The level that pairs elements 2^l apart has the twiddle w^(2j + c) at position j, where w has order 2^(l + 2) and c
-// is 1 on the coset. So the coset costs no multiplication.
 #include "device/cuda/ntt.cuh"
+
+#include "device/cuda/ntt_tile.cuh"
 
 namespace cuzk {
 namespace {
 
-// Twiddles are powers of a root of order 2^28: coarse[e / 512] fine[e % 512]. Levels up to 17 need only the first.
-constexpr unsigned log_order = max_log_domain + 1, log_fine = 9, fine_count = 1 << log_fine;
-constexpr unsigned coarse_count = 1 << (log_order - log_fine), first_fine_level = log_order - log_fine - 1;
-constexpr unsigned log_tile = 10, tile_size = 1 << log_tile, tile_threads = tile_size / 4, top_step = log_tile - 2;
-
-__global__ void fill_powers(Fr *powers, u32 count, Fr base, Fr power) {
+__global__ void fill_powers(Multiplier *powers, u32 count, Fr base, Fr power) {
     const u32 index = thread_index();
     if (index >= count) return;
     for (u32 exponent = index; exponent; exponent >>= 1) {
         if (exponent & 1) power = mul(power, base);
         base = mul(base, base);
     }
-    powers[index] = power;
+    powers[index] = multiplier_of(power);
 }
-
-// A pass does the levels from `first_level` on, which pair elements whose indices differ in one of `levels` bits. From
-// its top bit down, an element's index is
-//
-//     | transform | row: `levels` bits | strip: first_level - log_columns bits | column: log_columns bits |
-//
-// A tile has every row and column of one transform and strip, so it holds all that its butterflies need, and reads
-// runs of 2^log_columns adjacent elements. Its block's number is | transform | strip |, and an element's `local` index
-// in it is | row | column |.
-struct Pass {
-    Fr *data;
-    const Fr *roots;
-    u32 size, first_level, levels, log_columns, coset;
-    Fused fused;
-
-    // | row | strip | column |
-    __device__ u32 index_in_transform(u32 local) const {
-        const u32 strip_start = (blockIdx.x << log_columns) & ((1u << first_level) - 1);
-        const u32 row = local >> log_columns, column = local % (1u << log_columns);
-        return (row << first_level) + (strip_start + column);
-    }
-    __device__ u32 address(u32 local) const {
-        const u32 transform = blockIdx.x >> (first_level - log_columns);
-        return (transform << (first_level + levels)) + index_in_transform(local);
-    }
-    // Whether this pass pairs the elements that are 2^bit apart in the tile, which is whether `bit` is one of the
-    // row's. For a column's bit the difference wraps around, and so is too large.
-    __device__ bool pairs(u32 bit) const {
-        return bit - log_columns < levels;
-    }
-
-    // `local` is below 2^bit, so its index in the transform is the position j of the formula above. There w is the root
-    // of order 2^log_order to the power 2^(log_order - level - 2), and an inverse negates the exponent. Below
-    // `first_fine_level` that power is a multiple of `fine_count`, so the fine factor is 1.
-    template <bool Inverse> __device__ Fr twiddle(u32 bit, u32 local) const {
-        const u32 level = first_level + bit - log_columns;
-        const u32 forward = (2 * index_in_transform(local) + coset) << (log_order - 2 - level);
-        const u32 exponent = (Inverse ? -forward : forward) % (1u << log_order);
-        const Fr coarse = roots[exponent / fine_count];
-        return level < first_fine_level ? coarse : mul(coarse, roots[coarse_count + exponent % fine_count]);
-    }
-};
 
 // Elements in shared memory, in halves and shuffled so that the lanes of a warp use different banks.
 //
@@ -88,116 +40,171 @@ template <u32 Size> struct SharedArray {
     }
 };
 
-template <bool Inverse> __device__ __forceinline__ void butterfly(Fr &x, Fr &y, const Fr &twiddle, bool trivial) {
-    if (!Inverse && !trivial) y = mul(y, twiddle);
-    const Fr difference = sub(x, y);
-    x = add(x, y);
+struct SharedMemory {
+    SharedArray<tile_size> elements;
+    SharedArray<tile_threads> for_low, for_high; // the twiddles that several threads use, at 2^bit + position
+};
+
+// times(y) multiplies by the twiddle.
+template <Direction Way, class Times> __device__ __forceinline__ void butterfly(Fr &x, Fr &y, Times times) {
+    if (Way == inverse) {
+        const Fr difference = loose_sub(y, x);
+        x = loose_add(x, y);
+        y = times(difference);
+    } else {
+        const Fr product = times(y);
+        y = loose_sub(x, product);
+        x = wrapping_add(x, product);
+    }
+}
+
+// With the twiddle 1, on loose values. That is what the first levels of a forward transform have too.
+__device__ __forceinline__ void trivial_butterfly(Fr &x, Fr &y) {
+    const Fr difference = loose_sub(x, y);
+    x = loose_add(x, y);
     y = difference;
-    if (Inverse && !trivial) y = mul(y, twiddle);
 }
 
-// The levels at `bit` and `bit + 1` of the tile, on four elements 2^bit apart.
-template <bool Inverse, class Twiddle>
-__device__ __forceinline__ void two_levels(const Pass &pass, Fr (&x)[4], u32 bit, Twiddle twiddle) {
+// The levels at `bit` and `bit + 1` of the tile, on four elements 2^bit apart. twiddle(bit, position) gives a `times`.
+template <Direction Way, bool Trivial, class Twiddle>
+__device__ __forceinline__ void two_levels(const Tile &tile, Fr (&x)[4], u32 bit, Twiddle twiddle) {
     const u32 position = threadIdx.x % (1u << bit);
-    const bool trivial = (bit | pass.first_level | pass.coset) == 0; // position 0 of the roots has the twiddle 1
-    const auto narrow = [&] {
-        if (!pass.pairs(bit)) return;
-        const Fr shared = twiddle(bit, position);
-        butterfly<Inverse>(x[0], x[1], shared, trivial);
-        butterfly<Inverse>(x[2], x[3], shared, trivial);
+    const auto at_position = [&](Fr &first, Fr &second, const auto &times) {
+        Trivial ? trivial_butterfly(first, second) : butterfly<Way>(first, second, times);
     };
-    if (!Inverse) narrow();
-    if (pass.pairs(bit + 1)) {
-        butterfly<Inverse>(x[0], x[2], twiddle(bit + 1, position), trivial);
-        butterfly<Inverse>(x[1], x[3], twiddle(bit + 1, position + (1u << bit)), false);
+    const auto narrow = [&] {
+        if (!tile.pairs(bit)) return;
+        const auto times = twiddle(bit, position);
+        at_position(x[0], x[1], times);
+        at_position(x[2], x[3], times);
+    };
+    if (Way == forward) narrow();
+    if (tile.pairs(bit + 1)) {
+        at_position(x[0], x[2], twiddle(bit + 1, position));
+        butterfly<Way>(x[1], x[3], twiddle(bit + 1, position + (1u << bit)));
     }
-    if (Inverse) narrow();
+    if (Way == inverse) narrow();
 }
 
-template <bool Inverse> __global__ void __launch_bounds__(tile_threads, 3) transform_tiles(const Pass pass) {
-    __shared__ SharedArray<tile_size> tile;
-    __shared__ SharedArray<tile_threads> twiddles; // those that several threads use, at 2^bit + position
-    const u32 thread = threadIdx.x;
-    const auto own_twiddle = [&](u32 bit, u32 position) { return pass.twiddle<Inverse>(bit, position); };
-    const auto shared_twiddle = [&](u32 bit, u32 position) { return twiddles.get((1u << bit) + position); };
+// The two highest levels, on the elements that a thread loads or stores.
+template <Direction Way> __device__ __forceinline__ void top_levels(const Tile &tile, Fr (&x)[4]) {
+    two_levels<Way, false>(tile, x, top_step, [&](u32 bit, u32 position) {
+        return [&tile, bit, position](const Fr &y) { return tile.times_twiddle(y, Way, bit, position); };
+    });
+}
 
-    Fr x[4];
-    UNROLL
-    for (u32 i = 0; i < 4; i++) {
-        const u32 local = thread + i * tile_threads;
-        x[i] = local < pass.size ? pass.data[pass.address(local)] : Fr{};
-    }
-    if (const u32 bit = 31 - __clz(thread); thread && pass.pairs(bit))
-        twiddles.put(thread, own_twiddle(bit, thread - (1u << bit)));
-    if (Inverse && pass.fused.times) {
-        UNROLL
-        for (u32 i = 0, local = thread; i < 4; i++, local += tile_threads)
-            if (local < pass.size) x[i] = mul(x[i], pass.fused.times[pass.address(local)]);
-    }
-    if (Inverse) two_levels<Inverse>(pass, x, top_step, own_twiddle);
+template <Direction Way> __device__ __forceinline__ void share_twiddles(const Tile &tile, SharedMemory &shared) {
+    const u32 thread = threadIdx.x, bit = 31 - __clz(thread);
+    if (thread == 0 || !tile.pairs(bit)) return;
+    const Multiplier twiddle = tile.twiddle(Way, bit, thread - (1u << bit));
+    shared.for_low.put(thread, twiddle.for_low);
+    shared.for_high.put(thread, twiddle.for_high);
+}
+
+// The other levels, in shared memory. `x` goes in and comes out as the thread's own four elements.
+template <Direction Way>
+__device__ __forceinline__ void lower_levels(const Tile &tile, SharedMemory &shared, Fr (&x)[4]) {
+    const u32 thread = threadIdx.x;
+    const auto twiddle = [&](u32 bit, u32 position) {
+        const u32 index = (1u << bit) + position;
+        const Multiplier multiplier = {shared.for_low.get(index), shared.for_high.get(index)};
+        return [multiplier](const Fr &y) { return mul(y, multiplier); };
+    };
     UNROLL
     for (u32 i = 0; i < 4; i++)
-        tile.put(thread + i * tile_threads, x[i]);
-
+        shared.elements.put(thread + i * tile_threads, x[i]);
     ROLLED
     for (u32 step = 0; step < top_step; step += 2) {
-        const u32 bit = Inverse ? top_step - 2 - step : step;
-        if (!pass.pairs(bit) && !pass.pairs(bit + 1)) continue;
+        const u32 bit = Way == inverse ? top_step - 2 - step : step;
+        if (!tile.pairs(bit) && !tile.pairs(bit + 1)) continue;
         // The thread's number, with two zeros put in at `bit`: its four elements differ in just those bits.
         const u32 first = (thread >> bit << (bit + 2)) + thread % (1u << bit);
         __syncthreads();
         UNROLL
         for (u32 i = 0; i < 4; i++)
-            x[i] = tile.get(first + (i << bit));
-        two_levels<Inverse>(pass, x, bit, shared_twiddle);
+            x[i] = shared.elements.get(first + (i << bit));
+        if (tile.starts_trivially(Way, bit))
+            two_levels<Way, true>(tile, x, 0, twiddle);
+        else
+            two_levels<Way, false>(tile, x, bit, twiddle);
         UNROLL
         for (u32 i = 0; i < 4; i++)
-            tile.put(first + (i << bit), x[i]);
+            shared.elements.put(first + (i << bit), x[i]);
     }
-
     __syncthreads();
     UNROLL
     for (u32 i = 0; i < 4; i++)
-        x[i] = tile.get(thread + i * tile_threads);
-    if (!Inverse) two_levels<Inverse>(pass, x, top_step, own_twiddle);
-    UNROLL
-    for (u32 i = 0, local = thread; i < 4; i++, local += tile_threads) {
-        if (local >= pass.size) break;
-        const u32 address = pass.address(local);
-        if (Inverse && pass.fused.minus) x[i] = sub(x[i], mul(pass.fused.minus[address], pass.fused.factor));
-        // A size of 2^k has 31 - k leading zeros.
-        if (Inverse && pass.fused.by_degree) x[i] = mul(x[i], Fr{{__brev(address) >> __clz(pass.size) >> 1}});
-        pass.data[address] = x[i];
-    }
+        x[i] = shared.elements.get(thread + i * tile_threads);
 }
 
-template <bool Inverse>
-void transform(cudaStream_t stream, const Buffer &roots, Fr *data, unsigned log_size, Domain domain,
-               const Fused &fused) {
-    const unsigned ends[] = {0, log_tile, first_fine_level, max_log_domain};
-    const unsigned passes = 1 + (log_size > ends[1]) + (log_size > ends[2]);
-    for (unsigned i = 0; i < passes; i++) {
-        const unsigned index = Inverse ? passes - 1 - i : i;
-        Pass pass = {};
-        pass.data = data;
-        pass.roots = reinterpret_cast<const Fr *>(roots.data());
-        pass.size = 1u << log_size;
-        pass.first_level = ends[index];
-        pass.levels = cuzk_min(ends[index + 1], log_size) - ends[index];
-        pass.log_columns = index ? log_tile - pass.levels : 0;
-        pass.coset = domain == Domain::coset;
-        if (i == passes - 1) pass.fused = fused;
-        pass.fused.times = i == 0 ? fused.times : nullptr;
-        launch<tile_threads>(transform_tiles<Inverse>, cuzk_div_up(pass.size, 4), stream, pass);
-    }
+// Runs visit(element, address) on those of the thread's own elements that exist.
+template <class Visit> __device__ __forceinline__ void for_own(const Tile &tile, Fr (&x)[4], Visit visit) {
+    UNROLL
+    for (u32 i = 0, local = threadIdx.x; i < 4; i++, local += tile_threads)
+        if (tile.has(local)) visit(x[i], tile.address(local));
 }
+
+// With both, it is the last pass of an inverse transform and the first of a forward one, which have the same tiles.
+template <bool Inverse, bool Forward>
+__global__ void __launch_bounds__(tile_threads, 3) transform_tiles(const __grid_constant__ Pass pass) {
+    __shared__ SharedMemory shared;
+    const Tile tile(pass);
+    const Fused &fused = pass.fused;
+    Fr x[4] = {};
+    for_own(tile, x, [&](Fr &value, u32 at) { value = pass.data[at]; });
+    if (Inverse) {
+        share_twiddles<inverse>(tile, shared);
+        if (!Forward && fused.times) for_own(tile, x, [&](Fr &value, u32 at) { value = mul(value, fused.times[at]); });
+        top_levels<inverse>(tile, x);
+        lower_levels<inverse>(tile, shared, x);
+    }
+    if (Inverse && Forward && pass.differentiates)
+        for_own(tile, x,
+                [&](Fr &value, u32 at) { value = mul_by_word(value, __brev(at) >> (31 - pass.log_size) >> 1); });
+    if (Forward) {
+        share_twiddles<forward>(tile, shared);
+        lower_levels<forward>(tile, shared, x);
+        top_levels<forward>(tile, x);
+    }
+    for_own(tile, x, [&](Fr &value, u32 at) {
+        if (pass.is_last) value = fully_reduced(value);
+        if (!Forward && fused.minus) value = sub(value, mul(fused.minus[at], fused.factor));
+        pass.data[at] = value;
+    });
+}
+
+// The passes of a transform, numbered from the lowest levels up.
+class Passes {
+  public:
+    Passes(cudaStream_t stream, const Buffer &roots, Fr *data, unsigned log_size)
+        : count(1 + (log_size > ends_[1]) + (log_size > ends_[2])), stream_(stream) {
+        pass.data = data;
+        pass.roots = reinterpret_cast<const Multiplier *>(roots.data());
+        pass.log_size = log_size;
+    }
+
+    template <bool Inverse, bool Forward> void run(unsigned index, bool is_last) {
+        pass.first_level = ends_[index];
+        pass.levels = cuzk_min(ends_[index + 1], pass.log_size) - ends_[index];
+        pass.log_columns = index ? log_tile - pass.levels : 0;
+        pass.is_last = is_last;
+        launch<tile_threads>(transform_tiles<Inverse, Forward>, cuzk_div_up(size_t{1} << pass.log_size, 4), stream_,
+                             pass);
+    }
+
+    const unsigned count;
+    Pass pass = {};
+
+  private:
+    static constexpr unsigned ends_[] = {0, log_tile, first_fine_level, max_log_domain};
+    cudaStream_t stream_;
+};
 
 } // namespace
 
 Transforms::Transforms(VramAccount &account, const Stream &stream)
-    : roots_(account, (coarse_count + fine_count) * sizeof(Fr)) {
-    Fr *roots = reinterpret_cast<Fr *>(roots_.data());
+    : roots_(account, (coarse_count + fine_count) * sizeof(Multiplier)) {
+    Multiplier *roots = reinterpret_cast<Multiplier *>(roots_.data());
     const Fr unit = to_device(cuzk_fr_from_u64(1));
     launch(fill_powers, coarse_count, stream, roots, coarse_count,
            to_device(cuzk_fr_root_of_unity(log_order - log_fine)), unit);
@@ -208,11 +215,31 @@ Transforms::Transforms(VramAccount &account, const Stream &stream)
 
 void Transforms::interpolate(cudaStream_t stream, Fr *data, unsigned log_size, Domain domain,
                              const Fused &fused) const {
-    transform<true>(stream, roots_, data, log_size, domain, fused);
+    Passes passes(stream, roots_, data, log_size);
+    passes.pass.coset[inverse] = domain == Domain::coset;
+    for (unsigned index = passes.count; index-- > 0;) {
+        passes.pass.fused = {.times = index + 1 == passes.count ? fused.times : nullptr,
+                             .minus = index == 0 ? fused.minus : nullptr,
+                             .factor = fused.factor};
+        passes.run<true, false>(index, index == 0);
+    }
 }
 
-void Transforms::evaluate(cudaStream_t stream, Fr *data, unsigned log_size, Domain domain) const {
-    transform<false>(stream, roots_, data, log_size, domain, {});
+void Transforms::evaluate(cudaStream_t stream, Fr *data, unsigned log_size) const {
+    Passes passes(stream, roots_, data, log_size);
+    for (unsigned index = 0; index < passes.count; index++)
+        passes.run<false, true>(index, index + 1 == passes.count);
+}
+
+void Transforms::change(cudaStream_t stream, Fr *data, unsigned log_size, Change change) const {
+    Passes passes(stream, roots_, data, log_size);
+    passes.pass.coset[forward] = change == Change::to_coset;
+    passes.pass.differentiates = change == Change::to_derivative;
+    for (unsigned index = passes.count; --index > 0;)
+        passes.run<true, false>(index, false);
+    passes.run<true, true>(0, passes.count == 1);
+    for (unsigned index = 1; index < passes.count; index++)
+        passes.run<false, true>(index, index + 1 == passes.count);
 }
 
 } // namespace cuzk

@@ -24,7 +24,12 @@ struct Fused {
     const Fr *times = nullptr; // the input is first multiplied by this, point by point
     const Fr *minus = nullptr; // this times `factor` is taken from the output
     Fr factor = {};
-    bool by_degree = false; // coefficient i is multiplied by i, which also takes it out of Montgomery form
+};
+
+// What the values of f on the roots are replaced by.
+enum class Change {
+    to_coset,      // n times its values on the coset
+    to_derivative, // n / 2^32 times the values of X f'(X) on the roots
 };
 
 class Transforms {
@@ -33,7 +38,10 @@ class Transforms {
 
     // Values to n times the coefficients.
     void interpolate(cudaStream_t stream, Fr *data, unsigned log_size, Domain domain, const Fused &fused = {}) const;
-    void evaluate(cudaStream_t stream, Fr *data, unsigned log_size, Domain domain) const;
+    // Coefficients to the values on the roots.
+    void evaluate(cudaStream_t stream, Fr *data, unsigned log_size) const;
+    // One and then the other, with a trip through memory less.
+    void change(cudaStream_t stream, Fr *data, unsigned log_size, Change change) const;
 
   private:
     Buffer roots_;

@@ -2,93 +2,11 @@
 
 #include "device/cuda/bit_sums.cuh"
 #include "device/cuda/msm.cuh"
+#include "device/cuda/quotient.cuh"
 #include "device/cuda/side_task.cuh"
 
 namespace cuzk {
 namespace {
-
-Fr plain(cuzk_fr value) {
-    Fr words;
-    cuzk_fr_to_bytes(reinterpret_cast<uint8_t *>(&words), value);
-    return words;
-}
-
-// Write a(X) b(X) = l(X) + X^n h(X). On the roots of unity, where X^n = 1, it interpolates to c = l + h; on the coset,
-// where X^n = -1, to d = l - h. So h = (c - d) / 2, in six transforms and two arrays. This leaves 2n h in `second`.
-void compute_quotient(const Key &key, const Context &context, Arena arena, Fr *first, Fr *second,
-                      const cuzk_witness &witness) {
-    const cuzk_circuit &circuit = *key.circuit;
-    const Transforms &transforms = key.card.transforms;
-    const cudaStream_t stream = context.stream;
-    const unsigned log_size = circuit.log_domain;
-    WitnessCopy copy(context, arena, circuit, key.shape, witness);
-    key.rows.evaluate(stream, RowOutput::both, first, second, copy);
-    for (Fr *values : {first, second}) {
-        context.checkpoint();
-        transforms.interpolate(stream, values, log_size, Domain::roots);
-        transforms.evaluate(stream, values, log_size, Domain::coset);
-    }
-    context.checkpoint();
-    transforms.interpolate(stream, first, log_size, Domain::coset, {.times = second}); // n^3 d
-    key.rows.evaluate(stream, RowOutput::product, second, nullptr, copy);
-    const Fr over_n_squared = to_device(cuzk_fr_inverse(cuzk_fr_from_u64(u64{1} << 2 * log_size)));
-    transforms.interpolate(stream, second, log_size, Domain::roots, {.minus = first, .factor = over_n_squared});
-    context.checkpoint();
-}
-
-// Let D take the values of f on the domain to those of X f'(X): interpolate, multiply coefficient i by i, evaluate. A
-// derived key's scalar for a row is Da b + a Db. Evaluating the rows twice keeps that to two arrays. This leaves n
-// times the scalars in `second`, in the rows' order and out of Montgomery form.
-void compute_row_scalars(const Key &key, const Context &context, Arena arena, Fr *first, Fr *second,
-                         const cuzk_witness &witness) {
-    const cudaStream_t stream = context.stream;
-    const unsigned log_size = key.circuit->log_domain;
-    WitnessCopy copy(context, arena, *key.circuit, key.shape, witness);
-    key.rows.evaluate(stream, RowOutput::both, first, second, copy);
-    for (Fr *values : {first, second}) {
-        context.checkpoint();
-        key.card.transforms.interpolate(stream, values, log_size, Domain::roots, {.by_degree = true});
-        key.card.transforms.evaluate(stream, values, log_size, Domain::roots);
-    }
-    key.rows.evaluate(stream, RowOutput::crossed, first, second, copy);
-    context.checkpoint();
-}
-
-__global__ void count_nonzero(u32 *total, const Fr *values, u32 count) {
-    const u32 i = thread_index(), found = __syncthreads_count(i < count && !all_zero(values[i]));
-    if (threadIdx.x == 0) atomicAdd(total, found);
-}
-
-// `spare` is VRAM to count in.
-u32 nonzero_count(const Context &context, void *spare, const Fr *values, u32 count) {
-    u32 total;
-    check(cudaMemsetAsync(spare, 0, sizeof total, context.stream), "clearing a count");
-    launch(count_nonzero, count, context.stream, static_cast<u32 *>(spare), values, count);
-    context.stream.finish();
-    copy_now(&total, spare, sizeof total);
-    return total;
-}
-
-blst_p1 sum_quotient(Key &key, const Context &context, Arena arena, const cuzk_witness &witness) {
-    const unsigned log_size = key.circuit->log_domain;
-    Fr *first = arena.take<Fr>(size_t{1} << log_size);
-    const Arena after_first = arena;
-    Fr *second = arena.take<Fr>(size_t{1} << log_size);
-    if (key.circuit->offsets) {
-        const u64 size = u64{1} << log_size;
-        compute_row_scalars(key, context, arena, first, second, witness);
-        if (cuzk_traffic *traffic = context.run.traffic) {
-            traffic->scalars += size;
-            traffic->zero_scalars += size - nonzero_count(context, first, second, key.circuit->rows);
-        }
-        const Fr over_n = to_device(cuzk_fr_inverse(cuzk_fr_from_u64(size))); // the scalars lack Montgomery's factor
-        return msm(context, after_first, first, key.list<Fp>(CUZK_LIST_H), {.values = second, .factor = over_n});
-    }
-    compute_quotient(key, context, arena, first, second, witness);
-    const Fr over_twice_n = plain(cuzk_fr_inverse(cuzk_fr_from_u64(u64{2} << log_size)));
-    const Scalars quotient = {.values = second, .reversed_bits = log_size, .factor = over_twice_n};
-    return msm(context, after_first, first, key.list<Fp>(CUZK_LIST_H), quotient);
-}
 
 // Runs visit(field, query, member) for the three sums.
 template <class Visit> void for_each_query(Visit visit) {
@@ -120,6 +38,23 @@ void add_bit_sums(Key &key, const Context &context, Arena arena, const Batch &ba
     });
 }
 
+// The share of the wides that are not in copies of the last placement, judged by a few wides of each.
+double unpadded_share(const cuzk_circuit &circuit, const cuzk_witness &witness) {
+    constexpr u32 probes = 7;
+    if (circuit.placement_count == 0) return 1;
+    const cuzk_placement *last = circuit.placements + circuit.placement_count - 1, *first = last;
+    const u32 wides = circuit.templates[last->template_index].wides;
+    const auto is_copy = [&](const cuzk_placement &placement) {
+        bool same = placement.template_index == last->template_index;
+        for (u32 i = 0; same && i < wides; i += wides / probes + 1)
+            same = cuzk_fr_equal(witness.wides[placement.wide + i], witness.wides[last->wide + i]);
+        return same;
+    };
+    while (first > circuit.placements && is_copy(first[-1]))
+        first--;
+    return 1 - 1.0 * (last - first) * wides / circuit.slots[CUZK_SLOTS_WIDE];
+}
+
 // A witness crosses the bus once if it and its digits leave the sums ample room, and else in pieces for each sum.
 void add_wide_sums(Key &key, const Context &context, Arena arena, const Batch &batch) {
     const size_t slots = key.circuit->slots[CUZK_SLOTS_WIDE];
@@ -129,10 +64,13 @@ void add_wide_sums(Key &key, const Context &context, Arena arena, const Batch &b
     for (size_t i = 0; i < batch.count; i++) {
         const Fr *wides = reinterpret_cast<const Fr *>(batch.witnesses[i].wides);
         if (whole) context.upload(copy, wides, slots * sizeof(Fr), context.stream);
+        const double live_share = unpadded_share(*key.circuit, batch.witnesses[i]);
         for_each_query([&](auto field, cuzk_query query, auto member) {
             using F = decltype(field);
             const Scalars scalars = {.values = whole ? copy : wides,
-                                     .density = key.rows.density(query, CUZK_SLOTS_WIDE)};
+                                     .density = key.rows.density(query, CUZK_SLOTS_WIDE),
+                                     .live_share = live_share,
+                                     .merge_repeats = true};
             Host<F>::add(batch.sums[i].*member,
                          msm(context, arena, digits, key.list<F>(cuzk_list_of(query, CUZK_SLOTS_WIDE)), scalars));
         });

@@ -51,7 +51,7 @@ struct Evaluation {
     const Fr *inputs, *outside_wides, *piece;
     u32 piece_first;
     RowOutput output;
-    Fr *x, *y;
+    Fr *x, *y, *z;
 };
 
 __device__ __forceinline__ void add_term(Fr &sum, const Evaluation &job, const cuzk_placement &placement,
@@ -84,6 +84,7 @@ __device__ __forceinline__ void store_row(const Evaluation &job, u32 row, const 
     if (job.output == RowOutput::both) {
         job.x[row] = a;
         job.y[row] = b;
+        if (!Derived && job.z) job.z[row] = mul(a, b);
     } else if (!Derived) {
         job.x[row] = mul(a, b);
     } else {
@@ -166,7 +167,7 @@ DeviceCircuit::DeviceCircuit(VramAccount &account, const cuzk_circuit &circuit, 
     }
 }
 
-void DeviceCircuit::evaluate(cudaStream_t stream, RowOutput output, Fr *x, Fr *y, WitnessCopy &witness) const {
+void DeviceCircuit::evaluate(cudaStream_t stream, RowOutput output, Fr *x, Fr *y, WitnessCopy &witness, Fr *z) const {
     const cuzk_placement *placements = circuit_.placements;
     for (u32 first = 0, end = 0; first < circuit_.placement_count; first = end) {
         const u32 index = placements[first].template_index;
@@ -189,6 +190,7 @@ void DeviceCircuit::evaluate(cudaStream_t stream, RowOutput output, Fr *x, Fr *y
             .output = output,
             .x = x,
             .y = y,
+            .z = z,
         };
         launch_rows<long_row_team>(stream, job, job.rows.long_row_count);
         launch_rows<1>(stream, job, job.rows.rows);
@@ -196,7 +198,7 @@ void DeviceCircuit::evaluate(cudaStream_t stream, RowOutput output, Fr *x, Fr *y
     const size_t placed = circuit_.rows - circuit_.inputs, rest = (size_t{1} << circuit_.log_domain) - placed;
     if (output == RowOutput::crossed)
         return launch(cross_input_rows, circuit_.inputs, stream, y + placed, witness.inputs, circuit_.inputs);
-    for (Fr *values : {x, y})
+    for (Fr *values : {x, y, z})
         if (values) check(cudaMemsetAsync(values + placed, 0, rest * sizeof(Fr), stream), "clearing rows");
     if (output == RowOutput::both)
         check(

@@ -20,9 +20,9 @@ struct DeviceTemplate {
     u32 rows, long_row_count;
 };
 
-// What an evaluation leaves in its two arrays, x and y. A derived key's a and b are less their offsets.
+// What an evaluation leaves in its arrays. A derived key's a and b are less their offsets.
 enum class RowOutput {
-    both,    // x = a and y = b, over the whole domain
+    both,    // x = a and y = b, over the whole domain; with a stock key and a z, also z = a b
     product, // for a stock key: x = a b, likewise; there is no y
     crossed, // for a derived key: y = x b + a y, for the rows alone
 };
@@ -35,7 +35,7 @@ class DeviceCircuit {
         return densities_[query][kind];
     }
 
-    void evaluate(cudaStream_t stream, RowOutput output, Fr *x, Fr *y, WitnessCopy &witness) const;
+    void evaluate(cudaStream_t stream, RowOutput output, Fr *x, Fr *y, WitnessCopy &witness, Fr *z = nullptr) const;
 
   private:
     const cuzk_circuit &circuit_;

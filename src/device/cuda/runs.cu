@@ -1,24 +1,24 @@
 #include "device/cuda/runs.cuh"
 
+#include "device/cuda/bucket_sort_impl.cuh"
+
 namespace cuzk {
 namespace {
 
 constexpr u32 length_bits = 7;
 static_assert(2 * cell_entries == 1 << length_bits);
 
-__global__ void find_starts(u32 *starts, u32 bucket_count, const u32 *__restrict__ keys, u32 entry_count) {
-    const u32 bucket = thread_index();
-    if (bucket > bucket_count) return;
-    u32 low = 0;
-    for (u32 high = entry_count; low < high;) {
-        const u32 middle = low + (high - low) / 2;
-        if (keys[middle] < bucket)
-            low = middle + 1;
-        else
-            high = middle;
+struct IntoRuns {
+    u32 *values;
+    const u32 *starts;
+
+    __device__ u32 locate(u32 bucket, u32 offset) const {
+        return __ldg(starts + bucket) + offset;
     }
-    starts[bucket] = low;
-}
+    __device__ void store(u32 place, u32 value) const {
+        values[place] = value;
+    }
+};
 
 __global__ void key_by_length(u32 *keys, u32 *numbers, const Runs runs) {
     const u32 number = thread_index();
@@ -30,13 +30,11 @@ __global__ void key_by_length(u32 *keys, u32 *numbers, const Runs runs) {
 
 } // namespace
 
-Runs RunSorter::sort(cudaStream_t stream, u32 entry_count, u32 bucket_count) {
-    entries.sort(stream, entry_count, cuzk_log2_up(bucket_count + 1));
-    launch(find_starts, bucket_count + 1, stream, starts_, bucket_count, entries.keys, entry_count);
-    return {entries.keys, entries.values, starts_, bucket_count, entry_count};
+void place_runs(cudaStream_t stream, const BucketSort &sort, const Runs &runs, u32 *values) {
+    sort.place(stream, IntoRuns{values, runs.starts});
 }
 
-const u32 *RunSorter::order_shares(cudaStream_t stream, const Runs &runs) {
+const u32 *ShareOrder::of(cudaStream_t stream, const Runs &runs) {
     launch(key_by_length, runs.share_count(), stream, by_length_.keys, by_length_.values, runs);
     by_length_.sort(stream, runs.share_count(), length_bits);
     return by_length_.values;

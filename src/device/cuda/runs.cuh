@@ -1,15 +1,11 @@
-// Entries say which point goes into which bucket. Sorted, they form one run for each bucket.
+// Sorted entries form one run for each bucket. Runs are cut into shares, for one thread each.
 #pragma once
 
+#include "device/cuda/bucket_sort.cuh"
 #include "device/cuda/math/curve.cuh"
 #include "device/cuda/sort.cuh"
 
 namespace cuzk {
-
-// An entry's key is its bucket, or the number of buckets to drop it. Its value is a point's index and these flags.
-constexpr u32 entry_negative = 1u << 31; // the point is subtracted
-constexpr u32 entry_is_sum = 1u << 30;   // it is not the key's, but a sum from batch_affine.cuh
-constexpr u32 entry_index_mask = entry_is_sum - 1;
 
 constexpr u32 cell_entries = 64, no_bucket = ~0u;
 
@@ -23,7 +19,7 @@ struct Share {
 // The entries are cut into cells. The head of a run, up to its second cell boundary, is one share, and so is each
 // further cell of a long run. So skewed buckets cost about 1% and never leave the card idle.
 struct Runs {
-    const u32 *keys, *values, *starts;
+    const u32 *values, *starts;
     u32 bucket_count;
     u32 most_entries; // at least starts[bucket_count], which only the device knows
 
@@ -41,28 +37,38 @@ struct Runs {
             return {number, starts[number], min(starts[number + 1], head_end)};
         }
         const u32 begin = (number - bucket_count) * cell_entries;
-        if (begin == 0 || begin >= starts[bucket_count] || keys[begin - cell_entries] != keys[begin])
-            return {no_bucket, 0, 0};
-        return {keys[begin], begin, min(begin + cell_entries, starts[keys[begin] + 1])};
+        if (begin >= starts[bucket_count]) return {no_bucket, 0, 0};
+        const u32 bucket = bucket_of(begin);
+        if (starts[bucket] + cell_entries > begin) return {no_bucket, 0, 0};
+        return {bucket, begin, min(begin + cell_entries, starts[bucket + 1])};
+    }
+
+    __device__ u32 bucket_of(u32 entry) const {
+        u32 bucket = 0;
+        for (u32 end = bucket_count; end - bucket > 1;) {
+            const u32 middle = (bucket + end) / 2;
+            if (starts[middle] <= entry)
+                bucket = middle;
+            else
+                end = middle;
+        }
+        return bucket;
     }
 };
 
-class RunSorter {
-  public:
-    RunSorter(Arena &arena, size_t max_entries, size_t max_buckets)
-        : entries(arena, max_entries), by_length_(arena, max_buckets + cuzk_div_up(max_entries, cell_entries)),
-          starts_(arena.take<u32>(max_buckets + 1)) {}
+// Ends a sort whose runs are `runs`, by writing them to `values`.
+void place_runs(cudaStream_t stream, const BucketSort &sort, const Runs &runs, u32 *values);
 
-    Runs sort(cudaStream_t stream, u32 entry_count, u32 bucket_count);
+class ShareOrder {
+  public:
+    ShareOrder(Arena &arena, size_t max_entries, size_t max_buckets)
+        : by_length_(arena, max_buckets + cuzk_div_up(max_entries, cell_entries)) {}
 
     // The shares' numbers, the longest first, so that the threads of a warp finish together.
-    const u32 *order_shares(cudaStream_t stream, const Runs &runs);
-
-    Pairs entries;
+    const u32 *of(cudaStream_t stream, const Runs &runs);
 
   private:
     Pairs by_length_;
-    u32 *starts_;
 };
 
 // Points whose coordinates are x[i * stride] and y[i * stride].

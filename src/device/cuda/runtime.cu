@@ -126,7 +126,15 @@ void Stream::follow(const Stream &other) const {
 }
 
 void Stream::finish() const {
+    mark();
+    await_mark();
+}
+
+void Stream::mark() const {
     check(cudaEventRecord(mark_, stream_), "running kernels");
+}
+
+void Stream::await_mark() const {
     check(cudaEventSynchronize(mark_), "running kernels");
 }
 

@@ -84,6 +84,9 @@ class Stream {
     void follow(const Stream &other) const;
     // Sleeps until the queued work is done.
     void finish() const;
+    // The same in two steps, so that more can be queued between them.
+    void mark() const;
+    void await_mark() const;
     bool is_idle() const;
 
   private:
@@ -191,6 +194,15 @@ struct Context {
     // Ends a slice: waits for the device, then lets the caller cancel or pre-empt.
     void checkpoint() const {
         stream.finish();
+        check(cuzk_run_checkpoint(&run));
+    }
+
+    // The same, with the short work that tail() queues as the start of the next slice. The card then stays busy while
+    // this thread wakes.
+    template <class Tail> void checkpoint_under(Tail tail) const {
+        stream.mark();
+        tail();
+        stream.await_mark();
         check(cuzk_run_checkpoint(&run));
     }
 

@@ -12,11 +12,6 @@ class Pairs {
     // Stable, by the low `key_bits` bits.
     void sort(cudaStream_t stream, size_t count, unsigned key_bits);
 
-    // Free for other use between sorts.
-    u32 *spare() const {
-        return spare_values_;
-    }
-
     u32 *keys, *values;
 
   private:

@@ -27,14 +27,14 @@ static cuzk_status copy_row_points(void *context, size_t task) {
     const cuzk_circuit *circuit = all->job->circuit;
     const size_t first = task * TASK_POINTS, count = cuzk_min(TASK_POINTS, circuit->rows - first);
     blst_p1_affine points[TASK_POINTS];
-    CUZK_TRY(cuzk_work_file_read(&all->job->work, points, cuzk_array_start(circuit, CUZK_ARRAY_G) + first, count));
+    CUZK_TRY(cuzk_array_read(all->job, points, CUZK_ARRAY_G, first, count));
     return cuzk_derived_write(all->file, circuit, CUZK_LIST_H, first, points, count);
 }
 
 static cuzk_status take_extra(assembly *all, cuzk_ref slot, uint64_t place) {
     extra *next = &all->extras[all->extra_count++];
     next->slot = slot;
-    return cuzk_work_file_read(&all->job->work, &next->point, place, 1);
+    return cuzk_array_read(all->job, &next->point, CUZK_ARRAY_SUMS, place, 1);
 }
 
 static cuzk_status take_extras_of(assembly *all, size_t index) {
@@ -64,10 +64,9 @@ static cuzk_status take_extras(assembly *all) {
     if (!all->extras) return CUZK_OUT_OF_MEMORY();
     for (size_t i = 0; i < circuit->placement_count; i++)
         CUZK_TRY(take_extras_of(all, i));
-    /* Each input has a last row of its own, with a term in A. */
+    const uint64_t last_run = cuzk_fold_start(circuit, circuit->placement_count);
     for (uint32_t i = 0; circuit->offsets->any && i < circuit->inputs; i++)
-        CUZK_TRY(take_extra(all, cuzk_ref_make(CUZK_REF_WIDE, i),
-                            cuzk_array_start(circuit, CUZK_ARRAY_FOR_A) + circuit->rows - circuit->inputs + i));
+        CUZK_TRY(take_extra(all, cuzk_ref_make(CUZK_REF_WIDE, i), last_run + i));
     qsort(all->extras, all->extra_count, sizeof *all->extras, compare_extras);
     return CUZK_OK;
 }
@@ -95,9 +94,9 @@ static cuzk_status start_sums(const assembly *all, blst_p1 *sums, const cuzk_spa
     const uint64_t within =
         wide ? shape->bits + (span->slot[kind] - placement->wide) : span->slot[kind] - placement->bit;
     blst_p1_affine folded[TASK_POINTS];
-    CUZK_TRY(cuzk_work_file_read(&all->job->work, folded,
-                                 cuzk_fold_start(circuit, (size_t)(placement - circuit->placements)) + within,
-                                 span->slots[kind]));
+    CUZK_TRY(cuzk_array_read(all->job, folded, CUZK_ARRAY_SUMS,
+                             cuzk_fold_start(circuit, (size_t)(placement - circuit->placements)) + within,
+                             span->slots[kind]));
     for (uint32_t i = 0, taken = 0; i < cuzk_span_variables(span); i++) {
         if (cuzk_bitmap_get(shape->aux_is_wide, span->first + i) != wide) continue;
         blst_p1_from_affine(&sums[taken], &stock[i]);

@@ -1,224 +1,138 @@
 /* Transforms of points that do not fit in memory. With n = n1 n2, input i1 n2 + i2 and output j1 + n1 j2, the first
- * pass transforms over i1, and the second over i2. That one evaluates on the coset of w^j1, which takes no more
- * multiplications.
+ * pass transforms over i1. The second multiplies by w^(i2 j1), into which the scale goes for nothing, and transforms
+ * over i2.
  *
  * Either pass sees its input as a table, and transforms each column. A tile is some adjacent columns. */
-#include "base/pages.h"
 #include "groth16/derive/private.h"
 
-#include <string.h>
-
-enum { RUN_POINTS = 1 << 12 };
-
-typedef enum { BY_SCALE, BY_SCALED_INDEX, BY_OFFSET } weighting;
-
-/* The input's points are first multiplied by their weights. `from` may be `to`. */
-typedef struct {
-    bool inverse; /* which leaves out the division by n */
-    bool from_h;  /* the stock key's, in place of `from` */
-    cuzk_array from, through, to;
-    weighting weights;
-    cuzk_fr scale;
-    unsigned side; /* of the offsets */
-} transform;
+enum { RUN_OFFSETS = 1 << 12, RUN_POINTS = 1 << 9 };
 
 typedef struct {
-    cuzk_deriver *job;
-    const transform *whole;
-    bool second;
-    unsigned log_rows;
+    const cuzk_deriver *job;
+    const cuzk_point_transform *whole;
+    cuzk_fr root; /* w */
+    unsigned levels;
     size_t rows, stride, columns; /* the table's width, and a tile's */
-    size_t first_column;
-
-    /* Of the level at hand, which pairs the rows that are `half` apart. */
-    size_t half;
-    cuzk_fr root;
 } pass;
 
-static size_t reversed(size_t index, unsigned bits) {
-    size_t result = 0;
-    for (unsigned i = 0; i < bits; i++)
-        result = result << 1 | (index >> i & 1);
-    return result;
+/* Split radix. A transform of size m is made of U, that of its even inputs, and of Z and Z', those of the inputs 4i + 1
+ * and 4i + 3. With v its root, one level takes Z and Z' to v^k Z + v^3k Z' and v^k Z - v^3k Z'. The next multiplies
+ * that difference by the fourth root of 1, which is cheap, and pairs both with U.
+ *
+ * So a level's blocks are whole transforms, or pairs of Z and Z'. A pair is the second half of a whole one, which makes
+ * it a block whose number ends in an odd count of ones. The result is a power of the whole column's root. */
+static size_t twiddle_exponent(unsigned levels, unsigned level, size_t row) {
+    const size_t rows = (size_t)1 << levels, half = (size_t)1 << level, place = row % (2 * half);
+    const bool is_pair = __builtin_ctzll(~(row / (2 * half))) % 2;
+    if (is_pair) return (place < half ? place : 3 * (place - half)) * (rows / (4 * half));
+    return 2 * place >= 3 * half ? rows / 4 : 0;
 }
 
-static void read_offsets(const cuzk_circuit *circuit, cuzk_fr *values, unsigned side, size_t first, size_t count) {
-    cuzk_row_offset offsets[RUN_POINTS];
-    for (size_t i = 0; i < count; i++) {
-        if (i % RUN_POINTS == 0) cuzk_offsets_read(circuit, offsets, first + i, cuzk_min(RUN_POINTS, count - i));
-        values[i] = circuit->offsets->values[offsets[i % RUN_POINTS].of[side]];
-    }
-}
-
-static void weigh(const pass *own, cuzk_fr *weights, size_t first) {
-    const transform *whole = own->whole;
-    if (whole->weights == BY_OFFSET) {
-        read_offsets(own->job->circuit, weights, whole->side, first, own->columns);
-        return;
-    }
-    const bool rises = whole->weights == BY_SCALED_INDEX;
-    weights[0] = rises ? cuzk_fr_mul(whole->scale, cuzk_fr_from_u64(first)) : whole->scale;
-    for (size_t i = 1; i < own->columns; i++)
-        weights[i] = rises ? cuzk_fr_add(weights[i - 1], whole->scale) : whole->scale;
-}
-
-static cuzk_status read_array(const cuzk_deriver *job, blst_p1_affine *points, cuzk_array array, size_t first,
-                              size_t count) {
-    return cuzk_work_file_read(&job->work, points, cuzk_array_start(job->circuit, array) + first, count);
-}
-
-static cuzk_status write_array(const cuzk_deriver *job, const blst_p1_affine *points, cuzk_array array, size_t first,
-                               size_t count) {
-    return cuzk_work_file_write(&job->work, points, cuzk_array_start(job->circuit, array) + first, count);
-}
-
-static cuzk_status load_row(void *context, size_t row) {
+static cuzk_status fill_twiddles(void *context, size_t level) {
     const pass *own = context;
-    const cuzk_deriver *job = own->job;
-    const size_t first = row * own->stride + own->first_column, place = reversed(row, own->log_rows) * own->columns;
-    if (own->second) return read_array(job, job->tile + place, own->whole->through, first, own->columns);
-    blst_p1_affine *points = job->second_tile + place;
-    weigh(own, job->factors + place, first);
-    if (!own->whole->from_h) return read_array(job, points, own->whole->from, first, own->columns);
+    const cuzk_fr root = cuzk_fr_pow(own->root, own->stride);
+    for (size_t row = 0; row < own->rows; row++)
+        own->job->twiddles[level * own->rows + row] =
+            cuzk_fr_pow(root, twiddle_exponent(own->levels, (unsigned)level, row));
+    return CUZK_OK;
+}
+
+static cuzk_status prepare_pass(void *context) {
+    const pass *own = context;
+    return cuzk_parallel(&own->job->run->workers, own->levels, fill_twiddles, context);
+}
+
+/* The butterflies take the rows in bit-reversed order. */
+static size_t place_of_row(const pass *own, size_t row) {
+    size_t reversed = 0;
+    for (unsigned i = 0; i < own->levels; i++)
+        reversed = reversed << 1 | (row >> i & 1);
+    return reversed * own->columns;
+}
+
+static size_t start_of_row(const pass *own, const cuzk_tile *tile, size_t row) {
+    return row * own->stride + tile->step * own->columns;
+}
+
+void cuzk_derive_read_offsets(const cuzk_circuit *circuit, cuzk_fr *values, unsigned side, size_t first, size_t count) {
+    cuzk_row_offset offsets[RUN_OFFSETS];
+    for (size_t i = 0; i < count; i++) {
+        if (i % RUN_OFFSETS == 0) cuzk_offsets_read(circuit, offsets, first + i, cuzk_min(RUN_OFFSETS, count - i));
+        values[i] = circuit->offsets->values[offsets[i % RUN_OFFSETS].of[side]];
+    }
+}
+
+static cuzk_status load_first(const void *context, const cuzk_tile *tile, size_t row) {
+    const pass *own = context;
+    const cuzk_point_transform *whole = own->whole;
+    const size_t first = start_of_row(own, tile, row), place = place_of_row(own, row);
+    blst_p1_affine *points = tile->points + place;
+    cuzk_fr *weights = tile->weights + place;
+    if (whole->weights == CUZK_BY_OFFSET)
+        cuzk_derive_read_offsets(own->job->circuit, weights, whole->side, first, own->columns);
+    for (size_t i = 0; whole->weights == CUZK_BY_INDEX && i < own->columns; i++)
+        weights[i] = i ? cuzk_fr_add(weights[i - 1], CUZK_FR_ONE) : cuzk_fr_from_u64(first);
+    if (!whole->from_h) return cuzk_array_read(own->job, points, whole->from, first, own->columns);
     const size_t stored = cuzk_min(own->columns, own->rows * own->stride - 1 - first);
     points[own->columns - 1] = (blst_p1_affine){0};
-    return cuzk_derive_read_stock(job, points, CUZK_SECTION_H, first, stored);
-}
-
-static cuzk_status fill_twiddles(void *context, size_t pair_of_rows) {
-    const pass *own = context;
-    cuzk_fr *twiddles = own->job->factors + pair_of_rows * own->columns;
-    const size_t exponent = pair_of_rows % own->half * own->stride + (own->second ? own->first_column : 0);
-    twiddles[0] = cuzk_fr_pow(own->root, exponent);
-    for (size_t i = 1; i < own->columns; i++)
-        twiddles[i] = own->second ? cuzk_fr_mul(twiddles[i - 1], own->root) : twiddles[0];
-    return CUZK_OK;
+    return cuzk_derive_read_stock(own->job, points, CUZK_SECTION_H, first, stored);
 }
 
 /* The first pass's columns are the second's rows. */
-static cuzk_status store_column(void *context, size_t column) {
+static cuzk_status store_first(const void *context, const cuzk_tile *tile, size_t column) {
     const pass *own = context;
-    blst_p1_affine *gathered = own->job->second_tile + column * own->rows;
-    for (size_t row = 0; row < own->rows; row++)
-        gathered[row] = own->job->tile[row * own->columns + column];
-    return write_array(own->job, gathered, own->whole->through, (own->first_column + column) * own->rows, own->rows);
-}
-
-static cuzk_status store_row(void *context, size_t row) {
-    const pass *own = context;
-    return write_array(own->job, own->job->tile + row * own->columns, own->whole->to,
-                       row * own->stride + own->first_column, own->columns);
-}
-
-static cuzk_status transform_tile(void *context, size_t index) {
-    pass *own = context;
-    cuzk_deriver *job = own->job;
-    const cuzk_workers *workers = &job->run->workers;
-    const cuzk_fr root = cuzk_fr_root_of_unity(job->circuit->log_domain);
-    own->first_column = index * own->columns;
-    CUZK_TRY(cuzk_parallel(workers, own->rows, load_row, own));
-    if (!own->second) CUZK_TRY(cuzk_derive_multiply(job, job->tile_points));
-    for (own->half = 1; own->half < own->rows; own->half *= 2) {
-        own->root = cuzk_fr_pow(own->whole->inverse ? cuzk_fr_inverse(root) : root, own->rows / own->half / 2);
-        CUZK_TRY(cuzk_parallel(workers, own->rows / 2, fill_twiddles, own));
-        CUZK_TRY(cuzk_derive_butterflies(job, job->tile_points / 2, own->half * own->columns));
-    }
-    return own->second ? cuzk_parallel(workers, own->rows, store_row, own)
-                       : cuzk_parallel(workers, own->columns, store_column, own);
-}
-
-static cuzk_status run_transform(cuzk_deriver *job, transform whole) {
-    const unsigned log_size = job->circuit->log_domain;
-    for (unsigned second = 0; second < 2; second++) {
-        const unsigned log_rows = (log_size + second) / 2;
-        pass own = {.job = job,
-                    .whole = &whole,
-                    .second = second,
-                    .log_rows = log_rows,
-                    .rows = (size_t)1 << log_rows,
-                    .stride = (size_t)1 << (log_size - log_rows),
-                    .columns = job->tile_points >> log_rows};
-        const uint64_t cost = job->tile_points / 2 * log_rows + (second ? 0 : job->tile_points);
-        for (size_t tile = 0; tile < own.stride / own.columns; tile++)
-            CUZK_TRY(cuzk_derive_step(job, cost, transform_tile, &own, tile));
+    const size_t start = (tile->step * own->columns + column) * own->rows, run = cuzk_min(RUN_POINTS, own->rows);
+    blst_p1_affine gathered[RUN_POINTS];
+    for (size_t row = 0; row < own->rows; row += run) {
+        for (size_t i = 0; i < run; i++)
+            gathered[i] = tile->points[(row + i) * own->columns + column];
+        CUZK_TRY(cuzk_array_write(own->job, gathered, own->whole->through, start + row, run));
     }
     return CUZK_OK;
 }
 
-/* The last part of finding cross points: to = from + Du G, point by point. */
-typedef struct {
-    cuzk_deriver *job;
-    unsigned side;
-    cuzk_array from, to;
-    cuzk_fr *slopes; /* Du; null until a step needs it */
-} crossing;
-
-/* Two forward transforms. The first leaves n times coefficient i at the place -i. */
-static cuzk_status find_slopes(const crossing *own) {
-    cuzk_device *device = own->job->device;
-    const unsigned log_size = own->job->circuit->log_domain;
-    const size_t size = (size_t)1 << log_size;
-    const cuzk_fr over_n = cuzk_fr_inverse(cuzk_fr_from_u64(size));
-    cuzk_fr *values = own->slopes, share = CUZK_FR_ZERO;
-    double seconds;
-    read_offsets(own->job->circuit, values, own->side, 0, size);
-    CUZK_TRY(device->ops->ntt(device, own->job->run, values, &seconds, log_size));
-    values[0] = CUZK_FR_ZERO;
-    for (size_t i = 1; i <= size / 2; i++) {
-        const cuzk_fr low = values[i], high = values[size - i];
-        share = cuzk_fr_add(share, over_n);
-        values[i] = cuzk_fr_mul(high, share);
-        values[size - i] = cuzk_fr_mul(low, cuzk_fr_sub(CUZK_FR_ONE, share));
-    }
-    return device->ops->ntt(device, own->job->run, values, &seconds, log_size);
+static cuzk_status load_second(const void *context, const cuzk_tile *tile, size_t row) {
+    const pass *own = context;
+    const size_t place = place_of_row(own, row);
+    const cuzk_fr ratio = cuzk_fr_pow(own->root, row);
+    cuzk_fr *weights = tile->weights + place;
+    weights[0] = cuzk_fr_mul(own->whole->scale, cuzk_fr_pow(ratio, tile->step * own->columns));
+    for (size_t i = 1; i < own->columns; i++)
+        weights[i] = cuzk_fr_mul(weights[i - 1], ratio);
+    return cuzk_array_read(own->job, tile->points + place, own->whole->through, start_of_row(own, tile, row),
+                           own->columns);
 }
 
-static cuzk_status cross_tile(void *context, size_t index) {
-    crossing *own = context;
-    cuzk_deriver *job = own->job;
-    const size_t count = job->tile_points, first = index * count;
-    if (!own->slopes) {
-        own->slopes = cuzk_pages_alloc(sizeof(cuzk_fr) << job->circuit->log_domain);
-        CUZK_TRY(own->slopes ? find_slopes(own) : CUZK_OUT_OF_MEMORY());
-    }
-    memcpy(job->factors, own->slopes + first, count * sizeof(cuzk_fr));
-    CUZK_TRY(read_array(job, job->tile, own->from, first, count));
-    CUZK_TRY(read_array(job, job->second_tile, CUZK_ARRAY_G, first, count));
-    CUZK_TRY(cuzk_derive_multiply_add(job, count));
-    return write_array(job, job->tile, own->to, first, count);
+static cuzk_status store_second(const void *context, const cuzk_tile *tile, size_t row) {
+    const pass *own = context;
+    return cuzk_array_write(own->job, tile->points + row * own->columns, own->whole->to, start_of_row(own, tile, row),
+                            own->columns);
 }
 
-/* They are Du G + D'(u G). D' is the transpose of D: evaluate, multiply point i by i, interpolate. */
-static cuzk_status find_cross_points(cuzk_deriver *job, unsigned side, cuzk_array to, cuzk_fr over_n) {
-    const size_t size = (size_t)1 << job->circuit->log_domain;
-    const cuzk_array spare = CUZK_ARRAY_SUMS;
-    CUZK_TRY(run_transform(
-        job, (transform){.from = CUZK_ARRAY_G, .through = to, .to = spare, .weights = BY_OFFSET, .side = side}));
-    CUZK_TRY(run_transform(
-        job,
-        (transform){
-            .inverse = true, .from = spare, .through = to, .to = spare, .weights = BY_SCALED_INDEX, .scale = over_n}));
-    crossing own = {job, side, spare, to, NULL};
-    cuzk_status status = CUZK_OK;
-    for (size_t tile = 0; tile < size / job->tile_points && status == CUZK_OK; tile++)
-        status = cuzk_derive_step(job, job->tile_points, cross_tile, &own, tile);
-    cuzk_pages_free(own.slopes, size * sizeof(cuzk_fr));
-    return status;
+/* A level multiplies about a third of its points. */
+static cuzk_status run_pass(cuzk_deriver *job, const cuzk_point_transform *whole, bool second) {
+    const unsigned log_size = job->circuit->log_domain, levels = second ? cuzk_most_levels(job->circuit) : log_size / 2;
+    const cuzk_fr root = cuzk_fr_root_of_unity(log_size);
+    pass own = {.job = job,
+                .whole = whole,
+                .root = whole->inverse ? cuzk_fr_inverse(root) : root,
+                .levels = levels,
+                .rows = (size_t)1 << levels,
+                .stride = (size_t)1 << (log_size - levels),
+                .columns = job->tile_points >> levels};
+    const cuzk_stage stage = {.steps = own.stride / own.columns,
+                              .step_cost = job->tile_points * levels / 3 + (second ? job->tile_points : 0),
+                              .levels = levels,
+                              .weighted = second || whole->weights != CUZK_UNWEIGHTED,
+                              .prepare = prepare_pass,
+                              .load = {own.rows, second ? load_second : load_first},
+                              .store = second ? (cuzk_tile_move){own.rows, store_second}
+                                              : (cuzk_tile_move){own.columns, store_first},
+                              .context = &own};
+    return cuzk_derive_stage(job, &stage);
 }
 
-static cuzk_status transform_h(cuzk_deriver *job, cuzk_array to, weighting weights, cuzk_fr scale) {
-    return run_transform(
-        job,
-        (transform){
-            .inverse = true, .from_h = true, .through = CUZK_ARRAY_SUMS, .to = to, .weights = weights, .scale = scale});
-}
-
-cuzk_status cuzk_derive_row_points(cuzk_deriver *job) {
-    const cuzk_fr over_n = cuzk_fr_inverse(cuzk_fr_from_u64((uint64_t)1 << job->circuit->log_domain));
-    const cuzk_fr over_n_squared = cuzk_fr_mul(over_n, over_n);
-    CUZK_TRY(transform_h(job, CUZK_ARRAY_G, BY_SCALE, over_n_squared));
-    CUZK_TRY(transform_h(job, CUZK_ARRAY_FOR_C, BY_SCALED_INDEX, cuzk_fr_neg(over_n_squared)));
-    if (!job->circuit->offsets->any) return CUZK_OK;
-    CUZK_TRY(find_cross_points(job, CUZK_MATRIX_B, CUZK_ARRAY_FOR_A, over_n));
-    return find_cross_points(job, CUZK_MATRIX_A, CUZK_ARRAY_FOR_B, over_n);
+cuzk_status cuzk_derive_transform(cuzk_deriver *job, cuzk_point_transform whole) {
+    CUZK_TRY(run_pass(job, &whole, false));
+    return run_pass(job, &whole, true);
 }

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* Raise the version whenever the steps or the arrays change. */
-enum { VERSION = 1, HEADER_BYTES = 4096 };
+enum { VERSION = 2, HEADER_BYTES = 4096 };
 
 typedef struct {
     char magic[16];
@@ -38,25 +38,26 @@ static cuzk_status open_and_lock(cuzk_work_file *file) {
 }
 
 cuzk_status cuzk_work_file_open(cuzk_work_file *file, const char *key_path, const cuzk_derived_header *key,
-                                uint64_t points) {
-    *file = (cuzk_work_file){.fd = -1};
+                                cuzk_work_lengths lengths) {
+    *file = (cuzk_work_file){.fd = -1, .lengths = lengths};
     char *path = NULL;
     if (asprintf(&path, "%s.work", key_path) < 0) return CUZK_OUT_OF_MEMORY();
     file->path = path;
     CUZK_TRY(open_and_lock(file));
     const work_header fresh = {"cuzk deriving", VERSION, *key, 0};
-    const uint64_t length = cuzk_work_file_bytes(points);
     work_header found;
     struct stat facts;
     file->steps_done = UINT64_MAX; /* until it is known to be worthless, it is not to be deleted */
     if (fstat(file->fd, &facts) != 0) return failed_to("read", file);
-    if ((uint64_t)facts.st_size == length) {
+    file->trimmed = (uint64_t)facts.st_size == lengths.trimmed;
+    if (file->trimmed || (uint64_t)facts.st_size == lengths.whole) {
         CUZK_TRY(cuzk_file_read_at(file->fd, path, &found, sizeof found, 0));
         file->steps_done = found.steps_done;
         if (memcmp(&found, &fresh, offsetof(work_header, steps_done)) == 0) return CUZK_OK;
     }
     file->steps_done = 0;
-    if (ftruncate(file->fd, 0) != 0 || ftruncate(file->fd, (off_t)length) != 0) return failed_to("write", file);
+    file->trimmed = false;
+    if (ftruncate(file->fd, 0) != 0 || ftruncate(file->fd, (off_t)lengths.whole) != 0) return failed_to("write", file);
     return cuzk_file_write_at(file->fd, path, &fresh, sizeof fresh, 0);
 }
 
@@ -84,4 +85,9 @@ cuzk_status cuzk_work_file_commit(cuzk_work_file *file) {
     CUZK_TRY(cuzk_file_write_at(file->fd, file->path, &steps, sizeof steps, offsetof(work_header, steps_done)));
     file->steps_done = steps;
     return fdatasync(file->fd) == 0 ? CUZK_OK : failed_to("write", file);
+}
+
+cuzk_status cuzk_work_file_trim(cuzk_work_file *file) {
+    file->trimmed = ftruncate(file->fd, (off_t)file->lengths.trimmed) == 0;
+    return file->trimmed ? CUZK_OK : failed_to("write", file);
 }

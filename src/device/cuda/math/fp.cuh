@@ -93,14 +93,25 @@ CUZK_INLINE Fp mul_sum(const Fp &a, const Fp &b, const Fp &c, const Fp &d) {
     });
 }
 
-// a < 4.4p. Row i multiplies a[i] by a[i] plus twice the words above it.
+// Row i of a square multiplies a[i] by a[i] plus twice the words above it.
+CUZK_INLINE void add_square_row(u32 *even, u32 *odd, int i, const Fp &a, Fp twice) {
+    twice[i] = a[i];
+    if (i < 11) twice[i + 1] &= ~1u;
+    add_row(even, odd, i, twice, a[i], i);
+}
+
+// a < 4.4p
 CUZK_INLINE Fp sqr(const Fp &a) {
     const Fp twice = a + a;
+    return montgomery([&](u32 *even, u32 *odd, int i) { add_square_row(even, odd, i, a, twice); });
+}
+
+// a b + c^2 with one reduction; a + 2c < 8.8p
+CUZK_INLINE Fp mul_plus_square(const Fp &a, const Fp &b, const Fp &c) {
+    const Fp twice = c + c;
     return montgomery([&](u32 *even, u32 *odd, int i) {
-        Fp row = twice;
-        row[i] = a[i];
-        if (i < 11) row[i + 1] &= ~1u;
-        add_row(even, odd, i, row, a[i], i);
+        add_row(even, odd, i, a, b[i]);
+        add_square_row(even, odd, i, c, twice);
     });
 }
 
@@ -110,6 +121,11 @@ CUZK_INLINE Fp add(const Fp &a, const Fp &b) {
 
 CUZK_INLINE Fp sub(const Fp &a, const Fp &b) {
     return subtract_modulo(a, b, times_p<2>());
+}
+
+// Cheaper, for a and b of at most p. The result is at most 2p.
+CUZK_INLINE Fp sub_reduced(const Fp &a, const Fp &b) {
+    return a + times_p<1>() - b;
 }
 
 // a b - c d

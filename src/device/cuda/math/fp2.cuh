@@ -34,6 +34,10 @@ CUZK_INLINE Fp2 sub(const Fp2 &a, const Fp2 &b) {
     return {sub(a.re, b.re), sub(a.im, b.im)};
 }
 
+CUZK_INLINE Fp2 sub_reduced(const Fp2 &a, const Fp2 &b) {
+    return {sub_reduced(a.re, b.re), sub_reduced(a.im, b.im)};
+}
+
 CUZK_OUTLINE Fp2 mul(Fp2 a, Fp2 b) {
     return {mul_difference(a.re, b.re, a.im, b.im), mul_sum(a.re, b.im, a.im, b.re)};
 }

@@ -1,88 +1,87 @@
-// One point of G1 times one scalar, by the method of Gallant, Lambert and Vanstone. The map (x, y) -> (beta x, y)
-// multiplies a point by lambda, a cube root of 1 with 128 bits. So a scalar k1 + k2 lambda takes half the doublings.
+// One point of G1 times one scalar, by the digits of eisenstein.cuh: at most 126 doublings and 42 additions. A short
+// scalar costs less, and so does the fourth root of 1, which is z zeta.
 #pragma once
 
-#include "device/cuda/math/curve.cuh"
-#include "device/cuda/math/fr.cuh"
-
-#include <blst.h>
-#include <cstring>
+#include "device/cuda/math/eisenstein.cuh"
+#include "device/cuda/math/jacobian.cuh"
 
 namespace cuzk {
 
-// r = lambda^2 + lambda + 1.
-CUZK_INLINE constexpr Words<5> endomorphism_lambda() {
-    return {{0xffffffff, 0x00000000, 0x0001a402, 0xac45a401, 0}};
+// zeta (x, y) = (gamma x, -y), where gamma is a cube root of 1 (Gallant, Lambert and Vanstone, 2001).
+CUZK_INLINE Affine<Fp> turned(const Affine<Fp> &p, u32 turn) {
+    constexpr Fp gamma = {{0x798a64e8, 0x30f1361b, 0x7ece5a2a, 0xf3b8ddab, 0xc61577f7, 0x16a8ca3a, 0x74fd029b,
+                           0xc26a2ff8, 0x60701c6e, 0x3636b766, 0x241b6160, 0x051ba4ab}};
+    constexpr Fp gamma_squared = {{0x8671f071, 0xcd03c9e4, 0x1fcda5d2, 0x5dab2246, 0xd3851b95, 0x587042af, 0x01bacb9e,
+                                   0x8eb60ebe, 0x83d050d2, 0x03f97d6e, 0x54638741, 0x18f02065}};
+    Affine<Fp> result = {p.x, pick(turn % 2, negated(p.y), p.y)};
+    if (turn % 3) result.x = mul(result.x, pick(turn % 3 == 1, gamma, gamma_squared));
+    return result;
 }
 
-// beta, which is read off the generator.
-inline Fp endomorphism_factor() {
-    const Words<5> lambda = endomorphism_lambda();
-    blst_p1 image;
-    blst_p1_affine moved;
-    blst_fp beta;
-    blst_p1_mult(&image, blst_p1_generator(), reinterpret_cast<const uint8_t *>(&lambda), 128);
-    blst_p1_to_affine(&moved, &image);
-    blst_fp_inverse(&beta, &blst_p1_affine_generator()->x);
-    blst_fp_mul(&beta, &beta, &moved.x);
-    Fp words;
-    std::memcpy(&words, &beta, sizeof words);
-    return words;
-}
+// A point's multiples by the first stops of the walk, over one z.
+struct Walk {
+    Affine<Fp> stops[walk_length];
+    Fp z;
+};
 
-// k1 and k2, by long division of a scalar below r / 2.
-CUZK_INLINE void split_scalar(Words<5> (&halves)[2], const Fr &scalar) {
-    Words<5> remainder = {{scalar[4], scalar[5], scalar[6], scalar[7]}}, quotient = {};
-    Words<4> low = {{scalar[0], scalar[1], scalar[2], scalar[3]}};
+CUZK_INLINE void take_walk(Walk &walk, const Jacobian<Fp> &point, u32 stops) {
+    Fp ratios[walk_length]; // of each stop's z to that of the one before
+    Affine<Fp> step = {point.x, point.y}, reached = step;
+    walk.stops[0] = reached;
     ROLLED
-    for (u32 bit = 0; bit < 128; bit++) {
-        remainder = remainder + remainder;
-        remainder[0] |= low[3] >> 31;
-        low = low + low;
-        const Words<5> less = remainder - endomorphism_lambda();
-        const bool fits = less[4] >> 31 == 0;
-        remainder = pick(fits, less, remainder);
-        quotient = quotient + quotient;
-        quotient[0] |= fits;
+    for (u32 i = 1; i < stops; i++) {
+        step = turned(step, (turns + turn_of_step(i) - turn_of_step(i - 1)) % turns);
+        ratios[i] = add_sharing_z(reached, step);
+        walk.stops[i] = reached;
     }
-    halves[0] = remainder;
-    halves[1] = quotient;
+    Fp ratio = one<Fp>();
+    ratios[0] = point.z;
+    ROLLED
+    for (u32 i = stops; i-- > 0;) {
+        ratio = mul(ratio, ratios[i]);
+        if (i) walk.stops[i - 1] = rescaled(walk.stops[i - 1], ratio);
+    }
+    walk.z = ratio;
 }
 
-// `scalar` is a plain integer below r. A short one, or the negative of one, costs less.
-CUZK_INLINE Xyzz<Fp> multiple_of(const Affine<Fp> &point, const Fr &scalar, const Fp &beta) {
-    constexpr u32 width = 4, largest = 1 << (width - 1), windows = 33, eights = 0x88888888;
-    if (point.is_identity()) return {};
-    (void)(scalar + scalar - fr_modulus());
-    const bool negative = !borrowed();
-    Words<5> halves[2];
-    split_scalar(halves, pick(negative, fr_modulus() - scalar, scalar));
-    // With 8 added to each window, its bits less 8 are a digit from -8 to 7.
-    for (Words<5> &half : halves)
-        half = half + Words<5>{{eights, eights, eights, eights, largest}};
-
-    Xyzz<Fp> table[largest], sum = {};
+// No addition meets equal or opposite points: a sum so far, plus or minus a digit, is not 0 and is nearer to 0 than
+// sqrt(r), so r does not divide it.
+CUZK_INLINE Jacobian<Fp> sum_digits(const Walk &walk, const EisensteinDigits &digits) {
+    Jacobian<Fp> sum = {};
     ROLLED
-    for (u32 i = 0; i < largest; i++) {
-        add_point_rarely(sum, to_xyzz(point));
-        table[i] = sum;
-    }
-    sum = {};
-    ROLLED
-    for (u32 bit = windows * width; bit-- > 0;) {
-        if (!sum.is_identity()) double_point(sum);
-        if (bit % width) continue;
-        ROLLED
-        for (u32 half = 0; half < 2; half++) {
-            const int digit = static_cast<int>(halves[half][bit / 32] >> bit % 32 & (2 * largest - 1)) - int{largest};
-            if (digit == 0) continue;
-            Xyzz<Fp> term = table[(digit < 0 ? -digit : digit) - 1];
-            if (half) term.x = mul(term.x, beta);
-            if ((digit < 0) != negative) term.y = sub(Fp{}, term.y);
-            add_point_rarely(sum, term);
+    for (u32 i = digits.count; i-- > 0;) {
+        if (const u32 residue = digits.residues[i]) {
+            const Digit digit = digit_of(residue);
+            const Affine<Fp> term = turned(walk.stops[digit.stop], digit.turn);
+            if (i + 1 < digits.count)
+                add_distinct(sum, term);
+            else
+                sum = {term.x, term.y, one<Fp>()};
         }
+        ROLLED
+        for (u32 left = i ? digit_bits : 0; left > 0; left--)
+            double_jacobian(sum);
     }
+    sum.z = mul(sum.z, walk.z);
     return sum;
+}
+
+// `factor` is in Montgomery form.
+CUZK_INLINE void multiply_point(Jacobian<Fp> &point, const Fr &factor) {
+    const Fr scalar = mul(factor, Fr{{1}});
+    if (all_zero(scalar - Fr{{1}}) || all_zero(point.z)) return;
+    if (all_zero(scalar)) {
+        point = {};
+        return;
+    }
+    const Fr opposite = fr_modulus() - scalar;
+    (void)(opposite - scalar);
+    const bool negative = borrowed();
+    EisensteinDigits digits;
+    Walk walk;
+    find_digits(digits, pick(negative, opposite, scalar));
+    take_walk(walk, {point.x, pick(negative, negated(point.y), point.y), point.z}, digits.stops);
+    point = sum_digits(walk, digits);
 }
 
 } // namespace cuzk
