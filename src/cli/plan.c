@@ -140,8 +140,7 @@ static cuzk_status run(cuzk_invocation *call) {
     CUZK_TRY(cuzk_selection_read(&selection, call));
     CUZK_TRY(cuzk_params_settings(&config));
     CUZK_TRY(describe_hardware(&hardware, config));
-    const cuzk_selection derived =
-        as_if_derived ? selection : cuzk_derived_in_use(config, &selection, cuzk_hardware_backend(&hardware));
+    const cuzk_selection derived = as_if_derived ? selection : cuzk_derived_in_use(config, &selection);
     CUZK_TRY(cuzk_key_sizes_find(&sizes, selection.has, derived.has, true, cuzk_hardware_backend(&hardware),
                                  hardware.batch_affine));
     CUZK_TRY(cuzk_hardware_size_up(&sizings, &hardware, &config->engine, &sizes));

@@ -150,15 +150,6 @@ static cuzk_status read_dev_seed(void *field, const char *text) {
     return CUZK_OK;
 }
 
-static cuzk_status read_derived(void *field, const char *text) {
-    bool on = false;
-    const bool is_auto = strcasecmp(text, "auto") == 0;
-    if (!is_auto && read_switch(&on, text) != CUZK_OK)
-        return CUZK_FAIL(CUZK_ERR_INPUT, "\"%s\" is not true, false or auto", text);
-    *(cuzk_derived_choice *)field = is_auto ? CUZK_DERIVED_AUTO : on ? CUZK_DERIVED_ON : CUZK_DERIVED_OFF;
-    return CUZK_OK;
-}
-
 static cuzk_status read_backend(void *field, const char *text) {
     return cuzk_device_choice_parse(field, text);
 }
@@ -243,7 +234,7 @@ static const cuzk_table_row settings[] = {
     LIST("srs.preload", add_circuit, clear_circuits, engine.preload),
     ONE("srs.preload_winning", read_switch, engine.preload_winning),
     ONE("srs.allow_dev_params", read_switch, engine.allow_dev_params),
-    ONE("srs.derived", read_derived, engine.derived),
+    ONE("srs.derived", read_switch, engine.derived),
     ONE("srs.dev_keys", read_dev_seed, engine),
     ONE("memory.total_budget", read_size_or_auto, engine.budget_bytes),
     ONE("memory.safety_margin", read_safety_margin, engine),

@@ -6,6 +6,7 @@ cuzk_engine_settings cuzk_engine_defaults(void) {
     return (cuzk_engine_settings){
         .params_dir = "/data/zk/params",
         .preload_winning = true,
+        .derived = true,
         .watch_keys = true,
         .safety_margin_bytes = 5 * CUZK_GIB,
         .eviction_min_idle_seconds = 300,

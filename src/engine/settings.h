@@ -9,8 +9,6 @@
 
 typedef struct cuzk_workload cuzk_workload;
 
-typedef enum { CUZK_DERIVED_AUTO, CUZK_DERIVED_ON, CUZK_DERIVED_OFF } cuzk_derived_choice;
-
 typedef struct {
     /* Keys. */
     const char *params_dir; /* copied by the engine; unused with dev_keys */
@@ -18,7 +16,7 @@ typedef struct {
     bool allow_dev_params;  /* prove with key files that are not the published ones */
     bool dev_keys;          /* make development keys in memory from dev_seed, each when it is first needed */
     uint64_t dev_seed;
-    cuzk_derived_choice derived; /* whether to use derived keys: files that are there, or those of dev_seed */
+    bool derived;                /* whether to use derived keys: files that are there, or those of dev_seed */
     bool preload[CUZK_CIRCUITS]; /* by cuzk_circuit_index: loaded before the engine is ready */
     bool preload_winning;        /* so is each WinningPoSt key in params_dir; on by default */
     bool watch_keys;             /* check every installed key, and again when its files change; on by default */

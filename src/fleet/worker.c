@@ -125,7 +125,6 @@ static cuzk_status run_stage(worker *self) {
     else
         ADD(&line, self->stage == SERVING ? "serve" : "bench");
     ADD(&line, "--config", "/dev/null", "--device", "cuda");
-    if (to_derive.count) ADD(&line, "--set", "srs.derived=true");
     ADD(&line, "--set", CUZK_WORKER_VRAM_SETTING);
     add_words(&line, settings.at);
     ADD(&line, dev_keys ? "--dev-keys" : "--params", dev_keys ? dev_keys : self->keys.text);
@@ -318,7 +317,7 @@ static const cuzk_option options[] = {
     {"folder", 0, "DIR", cuzk_read_text, (void *)&folder, "for keys and certificates [/var/tmp/cuzk-worker]"},
     {"manifest", 0, "FILE", cuzk_read_text, (void *)&manifest, "other keys to fetch, as for 'cuzk params fetch'"},
     {"dev-keys", 0, "SEED", cuzk_read_text, (void *)&dev_keys, "fetch nothing, and make development keys"},
-    {"derive", 0, "CIRCUIT", read_circuit_to_derive, NULL, "derive this key after fetching, and use derived keys"},
+    {"derive", 0, "CIRCUIT", read_circuit_to_derive, NULL, "derive this key after fetching"},
     {"set", 0, "KEY=VALUE", read_setting, NULL, "a setting for the benchmark and the daemon"},
     {0},
 };

@@ -31,6 +31,7 @@ int rig_set_up(void **state) {
     rig.settings = cuzk_engine_defaults();
     rig.settings.dev_keys = rig.settings.allow_dev_params = true;
     rig.settings.dev_seed = RIG_SEED;
+    rig.settings.derived = false;
     rig.settings.threads = 2;
     rig.settings.workload = &toy_workload;
     return scratch_make(state);

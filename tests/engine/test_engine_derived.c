@@ -22,14 +22,14 @@ static void install_derived(uint64_t seed) {
     cuzk_circuit_free(derived);
 }
 
-static void start_with(cuzk_derived_choice choice) {
-    rig.settings.derived = choice;
+static void start_with(bool derived) {
+    rig.settings.derived = derived;
     rig_start_on_files();
 }
 
 static void a_seed_gives_sealing_its_derived_key(void **state) {
     (void)state;
-    rig.settings.derived = CUZK_DERIVED_ON;
+    rig.settings.derived = true;
     rig_start();
     assert_proved(submit(WINDOW, 0));
     assert_false(key_view(WINDOW)->derived);
@@ -41,14 +41,15 @@ static void a_seed_gives_sealing_its_derived_key(void **state) {
     assert_int_equal(look()->retries, 0);
 }
 
-static void a_file_is_used_on_a_gpu_only_when_asked_for(void **state) {
+static void a_file_is_used_unless_that_is_turned_off(void **state) {
     (void)state;
     install(POREP);
     install_derived(RIG_SEED);
-    for (cuzk_derived_choice choice = CUZK_DERIVED_AUTO; choice <= CUZK_DERIVED_OFF; choice++) {
-        start_with(choice);
+    assert_true(cuzk_engine_defaults().derived);
+    for (int derived = 0; derived < 2; derived++) {
+        start_with(derived);
         assert_proved(submit(POREP, 0));
-        assert_int_equal(key_view(POREP)->derived, choice == CUZK_DERIVED_ON);
+        assert_int_equal(key_view(POREP)->derived, derived);
         assert_false(key_view(POREP)->derived_refused);
         rig_stop();
     }
@@ -56,7 +57,7 @@ static void a_file_is_used_on_a_gpu_only_when_asked_for(void **state) {
 
 static void assert_falls_back(void) {
     rig.gpu_count = 2;
-    start_with(CUZK_DERIVED_ON);
+    start_with(true);
     const call *const jobs[] = {submit(POREP, 0), submit(POREP, 0), submit(POREP, 0)};
     for (size_t i = 0; i < CUZK_COUNT_OF(jobs); i++)
         assert_proved(jobs[i]);
@@ -100,7 +101,7 @@ static void a_preload_survives_a_damaged_file(void **state) {
     FILE *file = fopen(DERIVED, "r+");
     assert_true(file && fseek(file, HEADER + 5, SEEK_SET) == 0 && fputs("damage", file) >= 0 && fclose(file) == 0);
     rig.settings.preload[cuzk_circuit_index(POREP)] = true;
-    start_with(CUZK_DERIVED_ON);
+    start_with(true);
     assert_int_equal(look()->state, CUZK_ENGINE_READY);
     assert_true(key_view(POREP)->derived_refused);
     assert_int_equal(key_view(POREP)->tier, CUZK_TIER_HOT);
@@ -110,7 +111,7 @@ static void a_mended_file_needs_no_restart(void **state) {
     (void)state;
     install(POREP);
     install_derived(RIG_SEED + 1);
-    start_with(CUZK_DERIVED_ON);
+    start_with(true);
     assert_proved(submit(POREP, 0));
     assert_true(key_view(POREP)->derived_refused);
     install_derived(RIG_SEED);
@@ -121,7 +122,7 @@ static void a_mended_file_needs_no_restart(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        rig_test(a_seed_gives_sealing_its_derived_key), rig_test(a_file_is_used_on_a_gpu_only_when_asked_for),
+        rig_test(a_seed_gives_sealing_its_derived_key), rig_test(a_file_is_used_unless_that_is_turned_off),
         rig_test(no_fault_of_the_file_costs_a_proof),   rig_test(a_preload_survives_a_damaged_file),
         rig_test(a_mended_file_needs_no_restart),
     };

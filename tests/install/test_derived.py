@@ -82,7 +82,7 @@ class Derived(Case):
         self.assertIn("porep-2k is missing", error("params", "derive", "wpost-2k", "2k", "-c", self.config))
         self.assertIn("only a circuit", error("params", "derive", "inner-product"))
         self.assertIn("does not exist", error("params", "derive", "32g", "--params", self.folder / "none"))
-        self.assertIn("true, false or auto", error("params", "derive", "32g", "--set", "srs.derived=maybe"))
+        self.assertIn("true or false", error("params", "derive", "32g", "--set", "srs.derived=maybe"))
         self.assertEqual(len(list(self.keys.iterdir())), 2)
 
 

@@ -87,7 +87,7 @@ static void our_own_keys_act(void **state) {
     assert_true(config.idle_timeout_seconds == 5400 && config.read_timeout_seconds == 2.5);
     assert_true(config.tls.certificate[0] == 'a' && config.tls.key[0] == 'b' && config.tls.client_ca[0] == 'c');
     assert_true(!engine->preload_winning && engine->allow_dev_params && engine->dev_keys && engine->dev_seed == 0);
-    assert_int_equal(engine->derived, CUZK_DERIVED_OFF);
+    assert_false(engine->derived);
     assert_true(config.devices.choice == CUZK_CHOOSE_CPU && config.devices.portable);
     assert_int_equal(config.devices.vram_limit, 3 * CUZK_GIB / 2);
     assert_true(engine->max_device_failures == 7 && engine->set_aside_seconds == 120);

@@ -14,10 +14,9 @@ void cuzk_doctor_check_derived(cuzk_doctor *doctor, cuzk_circuit_id id) {
         snprintf(fix, sizeof fix, "delete that file, and run: cuzk params derive %s %s", name, folder.text);
         cuzk_doctor_say(doctor, CUZK_WARNING, "derived", fix, "%s is proved with its stock key: %s", name, key.fault);
     } else if (key.present) {
-        const bool used = cuzk_derived_is_wanted(&config->engine, cuzk_hardware_backend(&doctor->hardware));
         cuzk_doctor_say(doctor, CUZK_FINE, "derived", NULL, "%s has a derived key%s", name,
-                        used ? "" : ", which is used only with srs.derived = true");
-    } else if (cuzk_gains_by_deriving(id) && config->engine.derived != CUZK_DERIVED_OFF) {
+                        config->engine.derived ? "" : ", which is not used, since srs.derived is false");
+    } else if (cuzk_gains_by_deriving(id) && config->engine.derived) {
         cuzk_doctor_say(doctor, CUZK_FINE, "derived", NULL,
                         "%s has no derived key. One would save a third of the transforms, and 30%% or more of the "
                         "largest sum: see cuzk params derive",

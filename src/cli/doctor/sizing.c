@@ -30,7 +30,7 @@ cuzk_status cuzk_doctor_check_sizes(cuzk_doctor *doctor, const cuzk_selection *s
     cuzk_key_sizes sizes;
     cuzk_sizings sizings;
     if (!doctor->knows_devices || !doctor->facts.budget_bytes) return CUZK_OK;
-    const cuzk_selection derived = cuzk_derived_in_use(doctor->config, selection, cuzk_hardware_backend(hardware));
+    const cuzk_selection derived = cuzk_derived_in_use(doctor->config, selection);
     CUZK_TRY(cuzk_key_sizes_find(&sizes, selection->has, derived.has, is_named, cuzk_hardware_backend(hardware),
                                  hardware->batch_affine));
     CUZK_TRY(cuzk_hardware_size_up(&sizings, hardware, &doctor->config->engine, &sizes));

@@ -26,9 +26,9 @@ static bool is_at_hand(const cuzk_config *config, cuzk_circuit_id id) {
     return survey.present && !*survey.fault;
 }
 
-cuzk_selection cuzk_derived_in_use(const cuzk_config *config, const cuzk_selection *among, cuzk_backend backend) {
+cuzk_selection cuzk_derived_in_use(const cuzk_config *config, const cuzk_selection *among) {
     cuzk_selection used = {0};
-    for (unsigned i = 0; i < CUZK_CIRCUITS && cuzk_derived_is_wanted(&config->engine, backend); i++)
+    for (unsigned i = 0; i < CUZK_CIRCUITS && config->engine.derived; i++)
         used.has[i] = among->has[i] && is_at_hand(config, cuzk_circuit_at(i));
     return used;
 }

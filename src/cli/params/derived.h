@@ -15,7 +15,7 @@ cuzk_derived_survey cuzk_derived_survey_of(const cuzk_config *config, cuzk_circu
 /* "none", "present" or "unusable" */
 const char *cuzk_derived_state_name(const cuzk_derived_survey *survey);
 
-/* Those of the circuits that a daemon on this back end would prove with derived keys. */
-cuzk_selection cuzk_derived_in_use(const cuzk_config *config, const cuzk_selection *among, cuzk_backend backend);
+/* Those of the circuits that a daemon would prove with derived keys. */
+cuzk_selection cuzk_derived_in_use(const cuzk_config *config, const cuzk_selection *among);
 
 #endif

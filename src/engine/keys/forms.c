@@ -26,9 +26,8 @@ void cuzk_form_take_stock_size(cuzk_key_entry *entry, const cuzk_form_size *size
 }
 
 static bool may_be_derived(const cuzk_engine *engine, const cuzk_key_entry *entry) {
-    if (entry->form.refused || !engine->workload->derive) return false;
-    if (engine->settings.dev_keys && !cuzk_gains_by_deriving(entry->id)) return false;
-    return cuzk_derived_is_wanted(&engine->settings, engine->devices[0].backend->backend);
+    if (!engine->settings.derived || entry->form.refused || !engine->workload->derive) return false;
+    return !engine->settings.dev_keys || cuzk_gains_by_deriving(entry->id);
 }
 
 static void refuse(cuzk_key_entry *entry) {

@@ -59,11 +59,6 @@ cuzk_status cuzk_key_match(const cuzk_engine_settings *settings, cuzk_circuit_id
 
 bool cuzk_key_is_published(const cuzk_engine_settings *settings, cuzk_circuit_id id, const cuzk_vk *vk);
 
-/* A GPU uses derived keys only when it is told to. */
-static inline bool cuzk_derived_is_wanted(const cuzk_engine_settings *settings, cuzk_backend backend) {
-    return settings->derived == CUZK_DERIVED_AUTO ? backend == CUZK_BACKEND_CPU : settings->derived == CUZK_DERIVED_ON;
-}
-
 typedef struct {
     cuzk_circuit_id id;
     const cuzk_circuit *circuit;
