@@ -1,6 +1,9 @@
 #include "fleet/sizing.h"
 
 #include "cli/kit/sizing.h"
+#include "filecoin/circuits.h"
+#include "filecoin/derived.h"
+#include "groth16/derive.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -24,8 +27,29 @@ static struct {
     bool is_known;
     cuzk_config config;
     cuzk_key_sizes sizes;
-    unsigned timed; /* among the sizes */
+    unsigned timed;          /* among the sizes */
+    uint64_t deriving_bytes; /* of disk, at the peak */
 } worker = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* Keys are derived one at a time, and each leaves only its file. */
+static cuzk_status size_up_deriving(const cuzk_fleet *fleet) {
+    uint64_t files = 0;
+    for (unsigned i = 0; i < fleet->derive.count && !*fleet->dev_keys; i++) {
+        cuzk_circuit_id id;
+        cuzk_circuit *stock = NULL, *derived = NULL;
+        CUZK_TRY(cuzk_circuit_parse(&id, fleet->derive.at[i]));
+        CUZK_TRY(cuzk_circuit_compile(&stock, id));
+        const cuzk_status status = cuzk_circuit_derived_form(&(cuzk_workers){0}, &derived, stock, id);
+        if (status == CUZK_OK) {
+            worker.deriving_bytes = cuzk_max(worker.deriving_bytes, files + cuzk_derive_disk_bytes(derived));
+            files += cuzk_derived_file_bytes(derived);
+        }
+        cuzk_circuit_free(derived);
+        cuzk_circuit_free(stock);
+        CUZK_TRY(status);
+    }
+    return CUZK_OK;
+}
 
 static cuzk_status describe_worker(const cuzk_fleet *fleet) {
     bool asked[CUZK_CIRCUITS] = {false};
@@ -37,6 +61,7 @@ static cuzk_status describe_worker(const cuzk_fleet *fleet) {
     CUZK_TRY(cuzk_key_sizes_find(&worker.sizes, asked, NULL, true, CUZK_BACKEND_CUDA, false));
     for (unsigned i = 0; i < worker.sizes.asked_count; i++)
         if (cuzk_circuit_index(worker.sizes.at[i].id) == cuzk_circuit_index(id)) worker.timed = i;
+    CUZK_TRY(size_up_deriving(fleet));
     return cuzk_worker_config(&worker.config, fleet);
 }
 
@@ -105,7 +130,8 @@ cuzk_status cuzk_least_offer_for(cuzk_least_offer *least, const cuzk_fleet *flee
                                 .cuda_version = CUDA_VERSION};
     for (unsigned i = 0; i < worker.sizes.asked_count; i++)
         least->download_gb += (double)worker.sizes.file_bytes[i] / 1e9;
-    least->disk_gb = fmax(LEAST_DISK_GB, ceil(least->download_gb) + SPARE_DISK_GB);
+    least->disk_gb =
+        fmax(LEAST_DISK_GB, ceil(least->download_gb + (double)worker.deriving_bytes / 1e9) + SPARE_DISK_GB);
     return CUZK_OK;
 }
 

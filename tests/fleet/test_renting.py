@@ -54,6 +54,13 @@ class Offers(Renting):
         self.assertEqual(found[1]["disk_gib_per_proof"], math.ceil(planned["disk_bytes_per_proof"] / 2**30))
         self.assertEqual(found[2]["disk_gib_per_proof"], 0)
 
+    def test_deriving_needs_more_disk(self) -> None:
+        self.vast.offers = [offer(1, disk_space=110), offer(2, disk_space=120)]
+        self.configure(worker__circuits=None)
+        self.assertEqual(self.offered(), [1, 2])
+        self.configure(worker__circuits=None, worker__derive=["porep-32g"])
+        self.assertEqual(self.offered(), [2])
+
     def test_the_workers_settings_count(self) -> None:
         self.vast.offers = [offer(1, gpu_name=HOSTILE)]
         self.assertEqual(self.offered(), [1])
