@@ -57,6 +57,13 @@ class Doctor(Case):
         self.config.write_text(text + "[memory]\ntotal_budget = 'lots'\n")
         self.assertRegex(self.findings(status=1), "problem config: .*line 10")
 
+    def test_the_journals_folder(self) -> None:
+        state = self.folder / "state" / "of" / "cuzk"
+        self.assertIn("ok journal: ", self.findings("--quick", "--set", f"daemon.state_dir={state}"))
+        self.assertFalse((self.folder / "state").exists())
+        found = self.findings("--quick", "--set", f"daemon.state_dir={self.config}/state")
+        self.assertRegex(found, "warning journal: .*cuzk.toml/state: Not a directory -> .*daemon.state_dir")
+
     def test_memory_and_limits(self) -> None:
         self.assertIn("warning memory", self.findings("--quick", "--set", "memory.total_budget=100TiB"))
         self.assertRegex(self.findings("--set", "memory.total_budget=2MiB", status=1), "problem proof.*total_budget")

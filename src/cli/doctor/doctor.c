@@ -73,6 +73,7 @@ static cuzk_status examine(cuzk_doctor *doctor, cuzk_selection *selection, bool 
     const unsigned threads = doctor->config->engine.threads;
     CUZK_TRY(cuzk_pool_new(&workers.pool, threads ? threads : cuzk_limits_read().threads));
     cuzk_doctor_check_sockets(doctor);
+    cuzk_doctor_check_journal(doctor);
     cuzk_doctor_check_lotus(doctor, &workers);
     cuzk_doctor_check_devices(doctor, &workers);
     cuzk_doctor_check_host(doctor);

@@ -24,9 +24,14 @@ typedef struct {
 void cuzk_doctor_say(cuzk_doctor *doctor, cuzk_severity severity, const char *check, const char *fix,
                      const char *format, ...) __attribute__((format(printf, 5, 6)));
 
+/* Null if this user could make the folder `path` and write in it. Otherwise the part of it that is in the way, and
+ * errno says why. It overwrites `path`. */
+const char *cuzk_doctor_closed_folder(char *path);
+
 /* The first, since the others ask whether a daemon is running. */
 void cuzk_doctor_check_sockets(cuzk_doctor *doctor);
 
+void cuzk_doctor_check_journal(cuzk_doctor *doctor);
 void cuzk_doctor_check_readiness(cuzk_doctor *doctor, cuzk_client *client);
 void cuzk_doctor_check_devices(cuzk_doctor *doctor, const cuzk_workers *workers);
 void cuzk_doctor_check_lotus(cuzk_doctor *doctor, const cuzk_workers *workers);

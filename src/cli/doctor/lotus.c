@@ -2,11 +2,8 @@
 #include "lotus/lotus.h"
 #include "cli/doctor/doctor.h"
 
-#include <errno.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { ANSWER_SECONDS = 10, WAY_BACK_SECONDS = 40 /* Lotus gives up after 30 */ };
 
@@ -96,10 +93,8 @@ static void check_storage(examination *it) {
 
 static void check_state_folder(cuzk_doctor *doctor) {
     cuzk_lotus_config scratch = doctor->config->lotus;
-    char *folder = scratch.state_dir;
-    while (access(folder, F_OK) != 0 && errno == ENOENT && strlen(folder) > 1)
-        folder = dirname(folder);
-    if (access(folder, W_OK | X_OK) != 0)
+    const char *folder = cuzk_doctor_closed_folder(scratch.state_dir);
+    if (folder)
         cuzk_doctor_say(doctor, CUZK_PROBLEM, CHECK, "change lotus.state_dir", "this user cannot write in %s: %m",
                         folder);
 }

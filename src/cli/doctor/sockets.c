@@ -34,10 +34,8 @@ static void ask_daemon(cuzk_doctor *doctor) {
 
 static void check_folder(cuzk_doctor *doctor, const char *address) {
     cuzk_address scratch = doctor->config->listen;
-    char *folder = dirname(scratch.path);
-    while (access(folder, F_OK) != 0 && errno == ENOENT && strlen(folder) > 1)
-        folder = dirname(folder);
-    if (access(folder, W_OK | X_OK) == 0)
+    const char *folder = cuzk_doctor_closed_folder(dirname(scratch.path));
+    if (!folder)
         cuzk_doctor_say(doctor, CUZK_FINE, "socket", NULL, "no daemon is running; one can listen on %s", address);
     else if (strcmp(address, CUZK_DEFAULT_LISTEN) == 0)
         cuzk_doctor_say(doctor, CUZK_WARNING, "socket", "start it with systemd, whose unit makes the folder",
