@@ -17,7 +17,10 @@ groups:
           summary: "{{ $labels.instance }} is not ready: {{ $labels.cause }} fault in {{ $labels.subject }}"
 
       - alert: CuzkPostFailed
-        expr: increase(cuzk_proofs_failed{proof_kind=~".+_post"}[15m]) > 0
+        # A Lotus PoSt whose sectors cannot be read never becomes a job, so only the journal's gauge has it.
+        expr: >-
+          increase(cuzk_proofs_failed{proof_kind=~".+_post"}[15m]) > 0
+          or cuzk_proofs_failed_last_hour{proof_kind=~".+_post"} > 0
         labels: {severity: critical}
         annotations:
           summary: "A {{ $labels.proof_kind }} failed on {{ $labels.instance }}"

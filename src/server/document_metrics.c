@@ -115,6 +115,8 @@ static void write_kinds(FILE *out, const cuzk_kind_view *kinds, const cuzk_journ
         snprintf(labels[i], sizeof labels[i], "proof_kind=\"%s\"", cuzk_engine_kind_label(CUZK_KIND_POREP + i));
     LABELLED(out, "proofs_completed", "counter", "Completed jobs by kind.", labels, CUZK_KINDS, kinds[i].completed);
     LABELLED(out, "proofs_failed", "counter", "Failed jobs by kind.", labels, CUZK_KINDS, kinds[i].failed);
+    LABELLED(out, "proofs_failed_last_hour", "gauge", "Failures of the last hour, with PoSts that were never read.",
+             labels, CUZK_KINDS, past->tallies[i][CUZK_LAST_HOUR].counts[CUZK_ENTRY_FAILED]);
     LABELLED(out, "proofs_cancelled_total", "counter", "Cancelled jobs.", labels, CUZK_KINDS, kinds[i].cancelled);
     LABELLED(out, "proofs_lost_total", "counter", "PoSts whose callers left, and jobs that a crash cut off.", labels,
              CUZK_KINDS, past->lost[i]);

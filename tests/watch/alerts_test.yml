@@ -29,12 +29,18 @@ tests:
       - {series: 'cuzk_proofs_failed{instance="bad", proof_kind="window_post"}', values: 0x30 1x9}
       - {series: 'cuzk_proofs_failed{instance="good", proof_kind="window_post"}', values: 0 1x39}
       - {series: 'cuzk_proofs_failed{instance="good", proof_kind="porep_c2"}', values: 0+1x40}
+      - {series: 'cuzk_proofs_failed_last_hour{instance="bad", proof_kind="window_post"}', values: 0x30 1x9}
+      - {series: 'cuzk_proofs_failed_last_hour{instance="bad", proof_kind="winning_post"}', values: 0x39 1}
+      - {series: 'cuzk_proofs_failed_last_hour{instance="good", proof_kind="winning_post"}', values: 1x39 0}
+      - {series: 'cuzk_proofs_failed_last_hour{instance="good", proof_kind="porep_c2"}', values: 1x40}
     alert_rule_test:
       - alertname: CuzkPostFailed
         eval_time: 40m
         exp_alerts:
           - exp_labels: {severity: critical, instance: bad, proof_kind: window_post}
             exp_annotations: {summary: A window_post failed on bad}
+          - exp_labels: {severity: critical, instance: bad, proof_kind: winning_post}
+            exp_annotations: {summary: A winning_post failed on bad}
 
   - interval: 1m
     input_series:

@@ -82,6 +82,7 @@ func TestAHungNodeCostsOnlyItsOwnSectors(t *testing.T) {
 	}
 	d.awaitLog("no answer came in time(?s:.*)50 of 60 sectors are skipped")
 	assertHas(t, d.jobs(), `"state": "failed"`, fmt.Sprintf("they are skipped: %d", sectors[0].info.SectorNumber))
+	assertHas(t, runProgram(t, 0, nil, cuzk, "metrics", "--addr", d.socket()), `cuzk_proofs_failed_last_hour{proof_kind="window_post"} 1`)
 }
 
 func TestThePartitionHasATimeLimit(t *testing.T) {
