@@ -254,7 +254,8 @@ typedef struct {
     size_t length, received, given;
 } body;
 
-/* The parser would scan a long string again with each piece of it. Base64 has no comma, so pieces end at one. */
+/* The parser would scan a long string again with each piece of it, and it copies the first token of every piece.
+ * Base64 has no comma, so pieces begin with one. */
 static cuzk_status next_piece(void *context, cuzk_bytes *piece) {
     body *it = context;
     const uint8_t *comma = NULL;
@@ -264,8 +265,8 @@ static cuzk_status next_piece(void *context, cuzk_bytes *piece) {
         if (fresh.length > it->length - it->received) return CUZK_FAIL(CUZK_ERR_INPUT, "is longer than it claims");
         comma = memrchr(memcpy(it->text + it->received, fresh.data, fresh.length), ',', fresh.length);
         it->received += fresh.length;
-    } while (fresh.length && !comma);
-    const size_t end = comma ? (size_t)(comma + 1 - it->text) : it->received;
+    } while (fresh.length && (!comma || comma == it->text));
+    const size_t end = comma ? (size_t)(comma - it->text) : it->received;
     *piece = (cuzk_bytes){it->text + it->given, end - it->given};
     it->given = end;
     return CUZK_OK;

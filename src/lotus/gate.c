@@ -61,6 +61,7 @@ static cuzk_status check_token(cuzk_miner *miner, const cuzk_http_stream *stream
 /* Null to let the call in. Else HTTP's status, with the reason as the thread's message. */
 static const char *judge(cuzk_connection *connection, cuzk_worker *worker) {
     const cuzk_http_head *head = &connection->stream.head;
+    const bool seals = worker && worker->task == CUZK_LOTUS_SEALING;
     uint64_t limit = MAX_PROBE_BYTES;
     if (!worker && strcmp(head->path.text, CUZK_PROBE_PATH) != 0)
         return REFUSE("404 Not Found", "this is the Lotus port of cuzk, and it has no worker at that path");
@@ -69,13 +70,13 @@ static const char *judge(cuzk_connection *connection, cuzk_worker *worker) {
         if (status == CUZK_ERR_INPUT) return "401 Unauthorized\r\nWWW-Authenticate: Bearer";
         if (status != CUZK_OK) return "503 Service Unavailable";
         connection->is_trusted = true;
-        limit = worker->task == CUZK_LOTUS_SEALING ? worker->miner->lotus->config->max_request_bytes
-                                                   : MAX_POST_MIB * CUZK_MIB;
+        limit = seals ? worker->miner->lotus->config->max_request_bytes : MAX_POST_MIB * CUZK_MIB;
     }
     if (!head->is_post) return REFUSE("405 Method Not Allowed\r\nAllow: POST", "a call must be a POST");
     if (!head->has_length) return REFUSE("411 Length Required", "a call must have a Content-Length");
     if (head->length > limit)
-        return REFUSE("413 Content Too Large", "a call may have %zu bytes at most", (size_t)limit);
+        return REFUSE("413 Content Too Large", "the call has %zu bytes, and the limit is %zu%s", (size_t)head->length,
+                      (size_t)limit, seals ? ": see daemon.max_request_bytes" : "");
     return NULL;
 }
 

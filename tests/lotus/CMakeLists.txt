@@ -4,7 +4,7 @@ set(go ${PROJECT_SOURCE_DIR}/tests/go.sh lotus/miner)
 function(lotus_test name labels)
   cuzk_test(lotus_${name} LABELS ${labels} COMMAND ${go} test -vet=off -count=1 -timeout=1h -parallel=6 . ${ARGN})
   set_tests_properties(lotus_${name} PROPERTIES ENVIRONMENT
-    "CUZK_PROGRAM=$<TARGET_FILE:cuzk>;CUZK_SHARED_KEYS=${PROJECT_BINARY_DIR}/tests/e2e/keys")
+    "CUZK_PROGRAM=$<TARGET_FILE:cuzk>;CUZK_SANITIZE=${CUZK_SANITIZE};CUZK_SHARED_KEYS=${PROJECT_BINARY_DIR}/tests/e2e/keys")
 endfunction()
 
 lotus_test(workers threads "-skip=Reference|NonInteractive")

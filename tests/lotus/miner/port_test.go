@@ -38,11 +38,29 @@ func TestThePortJudgesACallBeforeItsBody(t *testing.T) {
 	assertHas(t, send(t, worker, `a"b`, 50<<20, ""), "401", "no bearer token")
 	assertHas(t, send(t, worker, "guessed.token", 50<<20, ""), "401", "refuses the token")
 	assertHas(t, send(t, worker, m.readToken, 50<<20, ""), "401", "lacks the admin permission")
-	assertHas(t, send(t, worker, m.workersToken, 256<<20+1, ""), "413")
+	assertHas(t, send(t, worker, m.workersToken, 256<<20+1, ""), "413", "268435457 bytes", "daemon.max_request_bytes")
 	assertHas(t, send(t, worker, m.workersToken, 50<<20, ""), "scheduler.max_queued_bytes")
 	assertHas(t, send(t, worker, m.workersToken, 5<<20, `{"id":1,"method":[],`), "method: found an array")
 	assertHas(t, send(t, strings.Replace(worker, "sealing", "window_post", 1), m.workersToken, 0, ""), "404")
 	assertHas(t, send(t, "http://"+must(url.Parse(worker)).Host+"/probe/rpc/v0", "", 50<<20, ""), "413")
+}
+
+func TestALongCallIsHeldOnlyTwice(t *testing.T) {
+	t.Parallel()
+	const length = 96 << 20
+	m := newMiner(t)
+	d := join(m, devKeys, "")
+	call := `{"id":7,"method":"Filecoin.SealCommit2","params":[{"ID":{"Miner":1000,"Number":2},"ProofType":18},"` +
+		strings.Repeat("A", length) + `"]}`
+	assertHas(t, send(t, m.workerURL("sealing"), m.workersToken, len(call), call), `"id":7,"result"`)
+	d.awaitLog("has the failure for sector 2")
+	metrics := runProgram(t, 0, nil, cuzk, "metrics", "--addr", d.socket())
+	_, value, _ := strings.Cut(metrics, "\ncuzk_memory_peak_rss_bytes ")
+	var resident float64
+	must(fmt.Sscan(value, &resident))
+	if resident > 2.5*length && os.Getenv("CUZK_SANITIZE") == "" {
+		t.Fatalf("it is charged twice, but %.1f times its length was resident", resident/length)
+	}
 }
 
 func TestMalformedCallsAreNamed(t *testing.T) {
@@ -58,6 +76,7 @@ func TestMalformedCallsAreNamed(t *testing.T) {
 	for _, each := range [][3]string{
 		{sealing, `{"id":"a\"b","method":"Filecoin.Version","meta":{}}`, `"id":"a\"b","result":67328`},
 		{sealing, ``, `"id":null,"error"`},
+		{sealing, `,`, `"id":null,"error"`},
 		{sealing, call("AddPiece", ""), `"id":7,"error":{"code":-32601`},
 		{sealing, call("SealCommit2", ref), "params: has 1 items, not 2"},
 		{sealing, call("SealCommit2", ref+`,"\",\"SectorNum\":\"1"`), "params[1]: is not base64"},
