@@ -25,3 +25,4 @@ endfunction()
 daemon_test(daemon threads -skip=Soak)
 daemon_test(daemon_soak threads -run=Soak)
 daemon_test(daemon_long_soak slow -run=Soak -rounds=30 -seed=2)
+set_tests_properties(daemon PROPERTIES COST 50) # much the longest, so it starts first and the others run beside it
