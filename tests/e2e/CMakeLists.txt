@@ -23,6 +23,7 @@ e2e_test(plan_large plan Large LABELS heavy)
 e2e_test(clients clients Clients)
 e2e_test(loads clients Loads LABELS heavy)
 e2e_test(examples examples LABELS heavy)
+e2e_test(limits limits LABELS heavy)
 e2e_test(old_cpu old_cpu LABELS heavy)
 
 e2e_test(reference_circuits reference Circuits LABELS reference)
