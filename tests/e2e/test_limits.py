@@ -38,6 +38,7 @@ class Limits(Case):
 
     def test_a_failure_names_its_cause(self) -> None:
         self.assertIn("has no .params file", measure("--cold", self.folder, status=2).stderr)
+        self.assertIn("another circuit", measure("--beside", "wpost-2k", status=2).stderr)
         self.assertRegex(measure("--vram", "lots", status=1).stderr, '(?s)"lots" is not a size.*did not start')
 
 

@@ -149,6 +149,8 @@ def read_arguments() -> tuple[argparse.Namespace, list[str]]:
         parser.error(f"{arguments.cold} has no .params file")
     if arguments.beside and (arguments.rounds, arguments.together) != (1, 1):
         parser.error("--beside times one request, so it goes with neither --rounds nor --together")
+    if arguments.beside == arguments.circuit:
+        parser.error("--beside must name another circuit, or the timed request cannot be told from the queue's")
     return arguments, options
 
 
