@@ -2,16 +2,16 @@
 // 6 multiplications an addition instead of 10, for five times the memory traffic. It pays on cards with very fast
 // memory.
 //
-// A run is cut into blocks of 16 points, and at most one each of 8, 4 and 2. The blocks of all runs are lined up, the
-// largest first, so every round simply adds neighbours over a prefix of the line. What is left of a run is one sum for
-// each block, and perhaps one single point.
+// A run is cut into blocks of 32 points, and at most one each of 16, 8, 4 and 2. The blocks of all runs are lined up,
+// the largest first, so every round simply adds neighbours over a prefix of the line. What is left of a run is one sum
+// for each block, and perhaps one single point.
 #pragma once
 
 #include "device/cuda/runs.cuh"
 
 namespace cuzk {
 
-constexpr u32 pair_rounds = 4;
+constexpr u32 pair_rounds = 5;
 
 // of_size[k] blocks of 2^k points. Entry 0 counts all that is left afterwards.
 struct BlockCounts {
