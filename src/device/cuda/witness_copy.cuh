@@ -15,7 +15,7 @@ class WitnessCopy {
 
     // Whether a placement's own wides are on the card.
     bool has(const cuzk_placement &placement) const;
-    // If they are not, replaces the piece by one that starts with them, after the work that is queued.
+    // If they are not, extends the piece, or else starts a new one with them. Work queued after it sees them.
     void bring(const cuzk_placement &placement);
 
     u64 *const bits;
