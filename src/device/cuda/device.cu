@@ -157,8 +157,8 @@ Tuning tune(const cuzk_device_options &options, const cudaDeviceProp &properties
     const bool batch_affine = !options.portable && bandwidth / clocks >= 9.5 && compiled_for() >= 80 &&
                               properties.sharedMemPerMultiprocessor >= 170 * 1024;
     Tuning tuning = {static_cast<unsigned>(properties.multiProcessorCount), size_t{1} << max_log_domain,
-                     size_t{1} << 23};
-    if (options.max_chunk) tuning = {tuning.multiprocessors, options.max_chunk, 0};
+                     size_t{1} << 23, size_t{1} << 19};
+    if (options.max_chunk) tuning = {tuning.multiprocessors, options.max_chunk, 0, 0};
     if (!batch_affine) tuning.batch_affine_from = SIZE_MAX;
     return tuning;
 }

@@ -61,16 +61,17 @@ void add_wide_sums(Key &key, const Context &context, Arena arena, const Batch &b
     const bool whole = slots <= context.tuning.max_chunk &&
                        2 * slots * sizeof(Fr) + cuzk_sum_scratch_bytes(slots, false) <= arena.left();
     Fr *copy = whole ? arena.take<Fr>(slots) : nullptr, *digits = whole ? arena.take<Fr>(slots) : nullptr;
+    const bool merge_repeats = slots >= context.tuning.repeats_from;
     for (size_t i = 0; i < batch.count; i++) {
         const Fr *wides = reinterpret_cast<const Fr *>(batch.witnesses[i].wides);
         if (whole) context.upload(copy, wides, slots * sizeof(Fr), context.stream);
-        const double live_share = unpadded_share(*key.circuit, batch.witnesses[i]);
+        const double live_share = merge_repeats ? unpadded_share(*key.circuit, batch.witnesses[i]) : 1;
         for_each_query([&](auto field, cuzk_query query, auto member) {
             using F = decltype(field);
             const Scalars scalars = {.values = whole ? copy : wides,
                                      .density = key.rows.density(query, CUZK_SLOTS_WIDE),
                                      .live_share = live_share,
-                                     .merge_repeats = true};
+                                     .merge_repeats = merge_repeats};
             Host<F>::add(batch.sums[i].*member,
                          msm(context, arena, digits, key.list<F>(cuzk_list_of(query, CUZK_SLOTS_WIDE)), scalars));
         });

@@ -178,6 +178,7 @@ struct Tuning {
     unsigned multiprocessors;
     size_t max_chunk;         // the most points in one chunk of a sum
     size_t batch_affine_from; // the fewest entries that are worth batch_affine.cuh; SIZE_MAX if it never pays
+    size_t repeats_from;      // the fewest scalars that are worth the latency of repeats.cuh
 
     bool has_batch_affine() const {
         return batch_affine_from != SIZE_MAX;
