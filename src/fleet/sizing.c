@@ -18,7 +18,7 @@ static const struct {
     const char *card, *circuit;
     double seconds;
 } measured[] = {
-    {"H100", "porep-32g", 8.4},
+    {"H100", "porep-32g", 7.75},
 };
 
 /* Constant once it is known. */

@@ -79,7 +79,7 @@ class Offers(Renting):
         found = [
             (each["offer_id"], each["rate_source"], each["cost_per_proof"]) for each in self.report("offers")["offers"]
         ]
-        ranked = [(2, "machine", 0.002), (3, "card", 0.0035), (4, "published", 0.004667), (1, "machine", 0.005)]
+        ranked = [(2, "machine", 0.002), (3, "card", 0.0035), (4, "published", 0.004306), (1, "machine", 0.005)]
         self.assertEqual(found, [*ranked, (5, None, None)])
 
     def test_bad_hosts_are_left_out(self) -> None:
