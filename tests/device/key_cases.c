@@ -117,6 +117,8 @@ void key_sums_take_any_options(void **state) {
     const size_t chunks[] = {100, 13, 63, 64, 65, 255, 256};
     for (size_t i = 0; i < by_scale(1, 4, CUZK_COUNT_OF(chunks)); i++)
         check_on_new_device(shared_key(FULL_DOMAIN), (cuzk_device_options){.max_chunk = chunks[i]}, 2);
+    /* A GPU merges a short witness's equal scalars only under max_chunk. This one leaves the lists whole. */
+    check_on_new_device(shared_key(ONLY_WIDES), (cuzk_device_options){.max_chunk = 1 << 18, .portable = true}, 4);
     const size_t long_chunks[] = {1000, 2048, 4097, 30000};
     for (size_t i = 0; i < by_scale(0, 1, CUZK_COUNT_OF(long_chunks)); i++) {
         const cuzk_device_options options = {.max_chunk = long_chunks[i], .portable = i % 2};

@@ -156,8 +156,11 @@ Tuning tune(const cuzk_device_options &options, const cudaDeviceProp &properties
     const double clocks = 1.0 * attribute(cudaDevAttrClockRate, options.ordinal) * properties.multiProcessorCount;
     const bool batch_affine = !options.portable && bandwidth / clocks >= 9.5 && compiled_for() >= 80 &&
                               properties.sharedMemPerMultiprocessor >= 170 * 1024;
-    Tuning tuning = {static_cast<unsigned>(properties.multiProcessorCount), size_t{1} << max_log_domain,
-                     size_t{1} << 23, size_t{1} << 19};
+    Tuning tuning = {.multiprocessors = static_cast<unsigned>(properties.multiProcessorCount),
+                     .max_chunk = size_t{1} << max_log_domain,
+                     .batch_affine_from = size_t{1} << 23,
+                     .repeats_from = size_t{1} << 19};
+    // A test's lists are short, so no method has a least size there.
     if (options.max_chunk) tuning = {tuning.multiprocessors, options.max_chunk, 0, 0};
     if (!batch_affine) tuning.batch_affine_from = SIZE_MAX;
     return tuning;

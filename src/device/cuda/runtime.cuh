@@ -188,7 +188,7 @@ struct Tuning {
 // What one operation runs on.
 struct Context {
     const Stream &stream;
-    const Stream &copies; // for key points that stream in under the kernels
+    const Stream &copies; // for key points and witnesses that stream in under the kernels
     const cuzk_run &run;
     Tuning tuning;
 
