@@ -107,6 +107,9 @@ void base_fields_match_blst_on_loose_values(void **) {
             blst_fp_sub(&want, &x, &y);
             assert_same(canonical(sub(a, b)), want);
             assert_same(canonical(sub_reduced(canonical(a), canonical(b))), want);
+            blst_fp_sub(&want, &want, &y);
+            assert_same(sub_both(a, canonical(b), canonical(b)), want);
+            assert_same(sub_both(a, times_p<1>(), times_p<1>()), x);
             const blst_fp2 u = {{x, y}}, v = {{y, y}};
             blst_fp2 want2;
             blst_fp2_mul(&want2, &u, &v);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "device/cuda/batch_affine.cuh"
+#include "device/cuda/ntt.cuh"
 
 #include <cuda_pipeline.h>
 
@@ -78,14 +79,14 @@ template <class F> class PairAdder {
 
     // Adjacent lanes fetch the parts of one element, so that they share a memory transaction.
     __device__ void request(Staged first, u32 value, u32 stride, const F *x, const F *y = nullptr) const {
+        static_assert((u64{2} * quads << max_log_domain) <= UINT32_MAX, "32 bits number the longest chunk's quads");
+        const u32 own_start = (value & entry_index_mask) * (stride * quads);
         UNROLL
         for (u32 i = 0, part = lane_; i < quads; i++, part += 32) {
-            const u32 element = (__shfl_sync(~0u, value, part / quads) & entry_index_mask) * stride;
+            const u32 from = __shfl_sync(~0u, own_start, part / quads) + part % quads;
             uint4 *to = staged_ + first * 32 * quads + part;
-            __pipeline_memcpy_async(to, reinterpret_cast<const uint4 *>(x + element) + part % quads, sizeof *to);
-            if (y)
-                __pipeline_memcpy_async(to + 32 * quads, reinterpret_cast<const uint4 *>(y + element) + part % quads,
-                                        sizeof *to);
+            __pipeline_memcpy_async(to, reinterpret_cast<const uint4 *>(x) + from, sizeof *to);
+            if (y) __pipeline_memcpy_async(to + 32 * quads, reinterpret_cast<const uint4 *>(y) + from, sizeof *to);
         }
     }
     __device__ void request_back(int step, uint2 values) const {
@@ -149,8 +150,12 @@ template <class F> class PairAdder {
     __device__ void step_back(F &inverse_product, int step, uint2 values, uint2 next, bool more) const {
         await();
         const F x1 = staged(back_x1), x2 = staged(back_x2), prefix = staged(back_prefix);
-        const F y1 = negate_if(values.x & entry_negative, staged(back_y1));
-        const F dx = sub_reduced(x2, x1), dy = sub_reduced(negate_if(values.y & entry_negative, staged(back_y2)), y1);
+        F y1 = staged(back_y1), y2 = staged(back_y2);
+        if (round_.values) { // only the first round has signs
+            y1 = negate_if(values.x & entry_negative, y1);
+            y2 = negate_if(values.y & entry_negative, y2);
+        }
+        const F dx = sub_reduced(x2, x1), dy = sub_reduced(y2, y1);
         __syncwarp();
         if (more) request_back(step - 1, next);
         __pipeline_commit();
@@ -159,7 +164,7 @@ template <class F> class PairAdder {
         if (unusual(x1, x2)) return add_carefully(round_.x + pair, round_.y + pair, round_.in, values);
         const F slope = mul(mul(inverse_product, prefix), dy);
         inverse_product = mul(inverse_product, dx);
-        const F x = canonical(sub(sub(sqr(slope), dx), add(x1, x1)));
+        const F x = sub_both(sqr(slope), x1, x2);
         round_.x[pair] = x;
         round_.y[pair] = canonical(sub(mul(slope, sub_reduced(x1, x)), y1));
     }

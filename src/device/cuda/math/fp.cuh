@@ -142,4 +142,9 @@ CUZK_INLINE Fp canonical(const Fp &a) {
     return below<1>(a);
 }
 
+// a - b - c, canonical, for b and c of at most p.
+CUZK_INLINE Fp sub_both(const Fp &a, const Fp &b, const Fp &c) {
+    return canonical(below<2>(a + times_p<2>() - b - c));
+}
+
 } // namespace cuzk

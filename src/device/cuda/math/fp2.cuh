@@ -38,6 +38,10 @@ CUZK_INLINE Fp2 sub_reduced(const Fp2 &a, const Fp2 &b) {
     return {sub_reduced(a.re, b.re), sub_reduced(a.im, b.im)};
 }
 
+CUZK_INLINE Fp2 sub_both(const Fp2 &a, const Fp2 &b, const Fp2 &c) {
+    return {sub_both(a.re, b.re, c.re), sub_both(a.im, b.im, c.im)};
+}
+
 CUZK_OUTLINE Fp2 mul(Fp2 a, Fp2 b) {
     return {mul_difference(a.re, b.re, a.im, b.im), mul_sum(a.re, b.im, a.im, b.re)};
 }
